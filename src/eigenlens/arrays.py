@@ -1,0 +1,31 @@
+"""Names for the kinds of array that the package passes around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Values: TypeAlias = Any
+"""Rows as the user stores them: a NumPy array of any numeric type, or a SciPy CSR array."""
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def is_sparse(values: Values) -> bool:
+    """Tell a SciPy sparse matrix, without the cost of importing SciPy."""
+    return type(values).__module__.startswith("scipy.sparse")
+
+
+def dense(values: Values) -> NDArray[Any]:
+    """A few rows or columns as a NumPy array."""
+    return np.asarray(values.toarray() if is_sparse(values) else values)
+
+
+def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
+    """Divide, with 0 wherever the denominator is 0: a part of nothing is nothing."""
+    result = np.zeros(np.broadcast_shapes(np.shape(numerator), np.shape(denominator)))
+    return np.divide(numerator, denominator, out=result, where=np.not_equal(denominator, 0))

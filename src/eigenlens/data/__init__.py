@@ -1,0 +1,1 @@
+"""Tables, the roles of their columns, sources of row blocks, and mergeable moments."""

@@ -1,0 +1,33 @@
+"""A table as it was read, before its columns have roles."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+Part: TypeAlias = Callable[[Sequence[Hashable]], pd.DataFrame]
+"""Reads the given columns of one run of rows, typed as in the table's `frame`.
+
+Parts are independent and can be pickled, so threads and cluster workers read them in any order.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Uniquely named, typed columns. Numbers are integer or float, with NaN for a gap."""
+
+    frame: pd.DataFrame
+    """All the rows or, where there are `parts`, the first few thousand."""
+    parts: Sequence[Part] = ()
+    """All the rows in order, for a table that is too large to hold."""
+    path: Path | None = None
+    notes: tuple[str, ...] = ()
+    """What was skipped or interpreted in reading."""
+    unnamed: frozenset[Hashable] = frozenset()
+    """Columns whose cell in an existing header is blank."""
+    has_header: bool = True
+    """Without a header, the columns are x1, x2, ..."""
+    faults: Mapping[Hashable, str] = field(default_factory=dict)
+    """Numeric columns spoilt by a few other cells, held as text, and what to say if one is used."""

@@ -1,0 +1,176 @@
+"""Every option of a fit, with its default, its check and its help text."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias, get_args
+
+from eigenlens.errors import InputError
+from eigenlens.words import suggestion
+
+Rule: TypeAlias = Literal[
+    "auto", "parallel", "variance", "kaiser", "elbow", "broken-stick", "majority", "all"
+]
+NamedScale: TypeAlias = Literal["standard", "none", "pareto"]
+MissingMethod: TypeAlias = Literal["em", "nipals", "pairwise", "drop", "mean", "error"]
+WeightKind: TypeAlias = Literal["relative", "frequency"]
+NamedPairWeights: TypeAlias = Literal["inverse-distance", "inverse-square"]
+
+PerVariable: TypeAlias = Mapping[Any, float] | Iterable[float]
+Names: TypeAlias = Iterable[Hashable] | Hashable
+
+DEFAULT_MIN_SHARE = 0.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Overrides for what is otherwise found out from a file."""
+
+    sheet: str | int | None = None
+    """The workbook sheet to read: its name, or its number from 1."""
+    separator: str | None = None
+    """The character between the cells of a text file."""
+    decimal: str | None = None
+    """The decimal mark: a point or a comma."""
+    encoding: str | None = None
+    """The encoding of a text file, such as utf-8 or cp1251."""
+    header: bool | None = None
+    """Whether the table's first row holds the names of the columns."""
+    transpose: bool = False
+    """The variables are in rows."""
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            check_choice("decimal", self.decimal, (".", ","))
+        if self.header is not None:
+            check_flag("header", self.header)
+        check_flag("transpose", self.transpose)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Options(ReadOptions):
+    """What to analyse, and how."""
+
+    n_components: int | None = None
+    """How many components to keep. When absent, the retention rule chooses."""
+    retain: Rule = "auto"
+    """The rule that chooses the number of components."""
+    min_share: float | None = None
+    """The share of variance to reach, 0.8 unless given. Giving it selects the variance rule."""
+    scale: NamedScale | PerVariable | None = None
+    """standard (correlation, the default), none (covariance, the default for sparse data),
+    pareto, or a divisor for each variable, such as its precision or tolerance."""
+    center: bool | PerVariable = True
+    """Whether to subtract the means, or a known mean for each variable."""
+    ddof: int = 1
+    """Variances divide by n - ddof. FactoMineR and SPAD use 0."""
+    id: Hashable | Literal[False] | None = None
+    """The column of row labels, or false for none. Found when absent."""
+    columns: Names | None = None
+    """The variables to analyse. All numeric columns when absent."""
+    exclude: Names = ()
+    """Columns to leave out."""
+    supplementary: Names = ()
+    """More columns, numeric or categorical, shown on the components but not fitted."""
+    supplementary_rows: Names = ()
+    """Labels of rows shown on the components but not fitted."""
+    missing: MissingMethod = "em"
+    """How to treat empty cells."""
+    weights: Hashable | Iterable[float] | None = None
+    """The column of row weights. The library also takes the weights themselves."""
+    weight_kind: WeightKind = "relative"
+    """Frequency weights are the same as repeating the rows."""
+    classes: Hashable | None = None
+    """A column of classes to push apart."""
+    within: float = 0.0
+    """The weight of a pair of rows from one class. Other pairs weigh 1."""
+    pair_weights: NamedPairWeights | Any = None
+    """inverse-distance or inverse-square, which damp outliers, or an n x n matrix of weights."""
+    seed: int = 0
+    """The seed of everything random."""
+    threads: int | None = None
+    """How many threads to use. All cores when absent."""
+    progress: bool | None = None
+    """Whether long work shows a progress bar. When absent, it does on a terminal."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_retention()
+        self._check_pairs()
+        if isinstance(self.scale, str | bool):
+            check_choice("scale", self.scale, get_args(NamedScale))
+        check_choice("ddof", self.ddof, (0, 1))
+        check_choice("missing", self.missing, get_args(MissingMethod))
+        check_choice("weight_kind", self.weight_kind, get_args(WeightKind))
+        check_whole("seed", self.seed, least=0)
+        if self.threads is not None:
+            check_whole("threads", self.threads)
+
+    def _check_retention(self) -> None:
+        check_choice("retain", self.retain, get_args(Rule))
+        if self.n_components is not None:
+            check_whole("n_components", self.n_components, hint="For a share, use min_share.")
+            if self.retain != "auto" or self.min_share is not None:
+                raise InputError(
+                    "n_components fixes the number of components, so retain and min_share "
+                    "have nothing to choose. Give one or the other."
+                )
+        if self.min_share is not None:
+            check_fraction("min_share", self.min_share, up_to_one=True)
+            if self.retain not in ("auto", "variance", "majority"):
+                raise InputError(
+                    f"min_share belongs to the 'variance' rule, but retain is {self.retain!r}. "
+                    "Give one or the other."
+                )
+
+    def _check_pairs(self) -> None:
+        if isinstance(self.pair_weights, str):
+            check_choice("pair_weights", self.pair_weights, get_args(NamedPairWeights))
+        if self.classes is not None and self.pair_weights is not None:
+            raise InputError("classes and pair_weights both weight the pairs. Give one of them.")
+        if not isinstance(self.within, Real) or not 0 <= self.within < float("inf"):
+            raise InputError(f"within must be a number from 0 up, not {self.within!r}.")
+        if self.within and self.classes is None:
+            raise InputError("within weights pairs from one class, so it needs classes.")
+
+    @property
+    def rule(self) -> Rule:
+        """The retention rule in force."""
+        return "variance" if self.retain == "auto" and self.min_share else self.retain
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Options":
+        for name in keywords.keys() - OPTION_NAMES:
+            raise InputError(f"There is no option {name!r}. {suggestion(name, OPTION_NAMES)}")
+        return cls(**keywords)
+
+
+OPTION_NAMES = tuple(field.name for field in fields(Options))
+
+
+def as_names(names: Names | None) -> list[Hashable]:
+    """An option that takes one name or several, as a list."""
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+def check_choice(option: str, value: object, choices: tuple[object, ...]) -> None:
+    if not isinstance(value, Hashable) or value not in choices:
+        raise InputError(f"{option} cannot be {value!r}. {suggestion(value, choices)}")
+
+
+def check_flag(option: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{option} must be True or False, not {value!r}.")
+
+
+def check_whole(option: str, value: object, least: int = 1, hint: str = "") -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        message = f"{option} must be a whole number from {least} up, not {value!r}. {hint}"
+        raise InputError(message.strip())
+
+
+def check_fraction(option: str, value: object, up_to_one: bool = False) -> None:
+    if not isinstance(value, Real) or not (0 < float(value) < 1 or (up_to_one and value == 1)):
+        raise InputError(f"{option} must be a fraction between 0 and 1, not {value!r}.")

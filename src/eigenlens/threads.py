@@ -1,0 +1,87 @@
+"""Running work in threads, each with one BLAS thread of its own."""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or else the cores that this process may use."""
+    if threads is not None:
+        return threads
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """Yield `function(item)` in order, working only a little ahead so that memory stays bounded."""
+    workers = min(thread_count(threads), len(items))
+    if workers <= 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    with blas_limit(1), ThreadPoolExecutor(workers) as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 2 * workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def blas_limit(threads: int | None) -> Iterator[None]:
+    """Hold BLAS to `threads`, if given.
+
+    The limit is process-wide. So that concurrent fits cannot restore each other's limits, the
+    strictest open request applies, and the last one to close puts back what the first one found.
+    """
+    if threads is None:
+        yield
+        return
+    with _lock:
+        _requests.append(threads)
+        _apply_requests()
+    try:
+        yield
+    finally:
+        with _lock:
+            _requests.remove(threads)
+            _apply_requests()
+
+
+_lock = threading.RLock()
+_requests: list[int] = []
+_found: dict[Any, int] = {}
+
+
+def _apply_requests() -> None:
+    if not _requests:
+        while _found:
+            library, threads = _found.popitem()
+            library.set_num_threads(threads)
+        return
+    for library in list(_found) or _blas_libraries("scipy.linalg" in sys.modules):
+        _found.setdefault(library, library.num_threads)
+        library.set_num_threads(min(*_requests, _found[library]))
+
+
+@cache
+def _blas_libraries(scipy_loaded: bool) -> list[Any]:
+    """The search takes milliseconds, so it is repeated only once SciPy has brought its own BLAS."""
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

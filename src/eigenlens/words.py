@@ -1,0 +1,42 @@
+"""Small pieces of English, for notes, errors and summaries."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+LONGEST_NAME = 60
+
+
+def counted(number: float, noun: str, plural: str | None = None) -> str:
+    """'1 row', '2,000 rows'."""
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def shortened(name: object, longest: int = LONGEST_NAME) -> str:
+    text = str(name)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def quoted(name: object) -> str:
+    return f"'{shortened(name)}'"
+
+
+def joined(items: Iterable[object], most: int = 6, last: str = "and") -> str:
+    """'a, b and c'; past `most` items, 'a, b and 7 more'."""
+    texts = [str(item) for item in items]
+    if len(texts) > most:
+        texts = [*texts[: most - 1], f"{len(texts) - most + 1:,} more"]
+    return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)
+
+
+def named(names: Iterable[object], most: int = 6, last: str = "and") -> str:
+    """As `joined`, with each name in quotes."""
+    return joined(map(quoted, names), most, last)
+
+
+def suggestion(wrong: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest of the known names, or lists them."""
+    by_lower_case = {str(name).lower(): name for name in known}
+    close = get_close_matches(str(wrong).lower(), by_lower_case, n=1)
+    if close:
+        return f"Did you mean {quoted(by_lower_case[close[0]])}?"
+    return f"Choose from {named(by_lower_case.values(), most=10, last='or')}."
