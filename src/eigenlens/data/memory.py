@@ -1,0 +1,89 @@
+"""Rows held in memory or mapped into it: arrays, frames and sparse matrices."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Floats, Values, is_sparse
+from eigenlens.data.block import Block
+from eigenlens.data.source import Source
+
+BLOCK_BYTES = 16 * 2**20
+COPY_BELOW_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class ColumnStack:
+    """Separate columns, sliced like an array so that a large frame is never copied whole."""
+
+    columns: list[NDArray[Any]]
+    dtype: np.dtype[Any]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.columns[0]), len(self.columns)
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        return np.stack([column[rows] for column in self.columns], dtype=self.dtype).T
+
+
+def stored_bytes(values: Values) -> int:
+    cells = values.nnz if is_sparse(values) else values.shape[0] * values.shape[1]
+    return int(cells * values.dtype.itemsize)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MemorySource(Source):
+    values: Values
+    labels: pd.Index | None = None
+    weights: Floats | None = None
+    extras: pd.DataFrame | None = None
+    least_block_rows: int = 1
+
+    in_memory: ClassVar[bool] = True
+
+    @classmethod
+    def of(cls, block: Block) -> Self:
+        return cls(
+            values=block.values, labels=block.labels, weights=block.weights, extras=block.extras
+        )
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[0])
+
+    @cached_property
+    def n_blocks(self) -> int:
+        count = min(stored_bytes(self.values) // BLOCK_BYTES, self.n_rows // self.least_block_rows)
+        # An even count shares out better among threads.
+        return 1 if count < 2 else count // 2 * 2
+
+    def with_block_rows(self, rows: int) -> Self:
+        return self if self.n_blocks == 1 else replace(self, least_block_rows=rows)
+
+    def gather(self) -> Block:
+        return self.with_block_rows(self.n_rows)._apply(lambda block: block, 0)
+
+    def _load(self, number: int) -> Block:
+        start, stop = (self.n_rows * edge // self.n_blocks for edge in (number, number + 1))
+        rows = slice(start, stop)
+        return Block(
+            _sparse_rows(self.values, rows) if is_sparse(self.values) else self.values[rows],
+            pd.RangeIndex(start, stop) if self.labels is None else self.labels[rows],
+            None if self.weights is None else self.weights[rows],
+            None if self.extras is None else self.extras.iloc[rows],
+            number,
+        )
+
+
+def _sparse_rows(values: Values, rows: slice) -> Values:
+    """A view of the rows. SciPy's own slicing and constructor would both copy them."""
+    cells = slice(values.indptr[rows.start], values.indptr[rows.stop])
+    view = type(values)((rows.stop - rows.start, values.shape[1]), dtype=values.dtype)
+    view.data, view.indices = values.data[cells], values.indices[cells]
+    view.indptr = values.indptr[rows.start : rows.stop + 1] - values.indptr[rows.start]
+    return view

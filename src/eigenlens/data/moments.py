@@ -1,0 +1,211 @@
+"""Weighted means and cross-products that merge exactly, whatever the order and size of blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+
+CHUNK_BYTES = 2 * 2**20
+LEAST_CHUNK_ROWS = 1024
+ORIGIN_SAMPLE = 256
+# How far the origin may lie from the mean, in squared deviations, before digits are at stake.
+FARTHEST_ORIGIN = 16.0
+EXACT_INTEGERS = 2.0**52
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """The sums that a PCA needs of some rows.
+
+    The mean is held in two parts, since one float near 1e9 is too coarse to merge blocks exactly.
+    """
+
+    count: int
+    """Rows of positive weight."""
+    weight: float
+    weight_squares: float
+    origin: Floats
+    offset: Floats
+    """The mean less `origin`."""
+    scatter: Floats
+    """The sum of w (x - mean)(x - mean)', or only its diagonal."""
+
+    @property
+    def mean(self) -> Floats:
+        return self.origin + self.offset
+
+    @property
+    def squares(self) -> Floats:
+        """Each variable's sum of squared deviations."""
+        return self.scatter.diagonal() if self.scatter.ndim == 2 else self.scatter
+
+    def effective_count(self, frequency: bool = False) -> float:
+        """How many equally weighted rows hold as much information."""
+        return self.weight if frequency else self.weight**2 / self.weight_squares
+
+    def divisor(self, ddof: int = 1, frequency: bool = False) -> float:
+        return divisor(self.weight, self.weight_squares, ddof, frequency)
+
+    def covariance(self, ddof: int = 1, frequency: bool = False) -> Floats:
+        return self.scatter / self.divisor(ddof, frequency)
+
+    def select(self, variables: Indices) -> "Moments":
+        cells = np.ix_(variables, variables) if self.scatter.ndim == 2 else variables
+        return replace(
+            self,
+            origin=self.origin[variables],
+            offset=self.offset[variables],
+            scatter=self.scatter[cells],
+        )
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return self._combined(other, 1) if self.count else other
+
+    def __sub__(self, other: "Moments") -> "Moments":
+        """The moments of these rows without some of them."""
+        return self._combined(other, -1)
+
+    def _combined(self, other: "Moments", sign: int) -> "Moments":
+        if not other.count:
+            return self
+        weight = self.weight + sign * other.weight
+        part = sign * other.weight / weight
+        with np.errstate(all="ignore"):
+            step = (other.origin - self.origin) + (other.offset - self.offset)
+            scatter = products(step * (self.weight * part), step, self.scatter.ndim == 2)
+            scatter += self.scatter
+            (np.add if sign > 0 else np.subtract)(scatter, other.scatter, out=scatter)
+            # The heavier side's origin lies nearer to the new mean.
+            near, move = (self, part) if part <= 0.5 else (other, part - 1)
+            offset = near.offset + move * step
+        squares = self.weight_squares + sign * other.weight_squares
+        count = self.count + sign * other.count
+        return Moments(count, weight, squares, near.origin, offset, scatter)
+
+
+def divisor(weight: Any, weight_squares: Any, ddof: int, frequency: bool) -> Any:
+    """What a sum of squares is divided by: n - ddof when all weights are 1. Takes arrays too."""
+    return weight - ddof * (1.0 if frequency else weight_squares / weight)
+
+
+def products(left: Floats, right: Floats, full: bool) -> Floats:
+    """The outer product, or only its diagonal."""
+    return left[:, None] * right if full else left * right
+
+
+def moments_of(
+    values: Values, weights: Floats | None = None, *, full: bool = True, single: bool = False
+) -> Moments:
+    """The moments of one block of rows. A gap, an infinity or an overflow shows as not finite.
+
+    Without `full`, only each variable's own square is summed. With `single`, float32 rows are
+    multiplied in float32 and only the sums are kept in float64.
+    """
+    n, p = values.shape
+    count = n if weights is None else int(np.count_nonzero(weights))
+    if not count:
+        return Moments(0, 0.0, 0.0, np.zeros(p), np.zeros(p), np.zeros((p, p) if full else p))
+    weight, weight_squares = (n, n) if weights is None else (weights.sum(), weights @ weights)
+    kind = np.float32 if single and values.dtype == np.float32 else np.float64
+    summed = _sparse_sums if is_sparse(values) else _dense_sums
+    with np.errstate(all="ignore"):
+        near_mean = _near_mean(values)
+        for _ in range(2):
+            origin = near_mean.astype(kind)
+            sums, scatter = summed(values, weights, origin, full)
+            offset = sums / weight
+            scatter -= products(sums, offset, full)
+            moments = Moments(
+                count, float(weight), float(weight_squares), origin.astype(float), offset, scatter
+            )
+            if not (sums * offset > FARTHEST_ORIGIN * moments.squares).any():
+                break
+            near_mean = np.where(sums * offset > moments.squares, moments.mean, origin)
+    return moments
+
+
+def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> Floats:
+    """`values - origin`, exact also for integers that a float cannot hold."""
+    if values.dtype.kind in "iu" and values.itemsize == 8 and abs(origin).max() > EXACT_INTEGERS:
+        out = np.subtract((values >> 32) * 2.0**32, origin, out=out)
+        out += values & 0xFFFFFFFF
+        return out  # type: ignore[no-any-return]
+    n, p = values.shape
+    if out is not None and values.flags.c_contiguous and p < 256 and n % 64 == 0:
+        # NumPy loops over the last axis, which is slow when short: take 64 rows as one.
+        np.subtract(values.reshape(-1, 64 * p), np.tile(origin, 64), out=out.reshape(-1, 64 * p))
+        return out  # type: ignore[no-any-return]
+    return np.subtract(values, origin, out=out)  # type: ignore[no-any-return]
+
+
+def centred_chunks(
+    values: NDArray[Any], origin: NDArray[Any], least_rows: int = 16
+) -> Iterator[tuple[slice, Floats]]:
+    """Cache-sized runs of `values - origin`. Each overwrites the last, in one reused buffer."""
+    n, p = values.shape
+    rows = max(CHUNK_BYTES // (p * origin.itemsize) // 64 * 64, least_rows)
+    if n <= rows:
+        yield slice(0, n), deviations(values, origin)
+        return
+    by_column = abs(values.strides[0]) < abs(values.strides[1])
+    buffer = np.empty((rows, p), origin.dtype, order="F" if by_column else "C")
+    for start in range(0, n, rows):
+        run = slice(start, min(start + rows, n))
+        yield run, deviations(values[run], origin, out=buffer[: run.stop - start])
+
+
+def _near_mean(values: Values) -> Floats:
+    n = values.shape[0]
+    if is_sparse(values):
+        # A column that is mostly zeros lies within a deviation of zero, and must stay sparse.
+        filled = np.bincount(values.indices, minlength=values.shape[1]) > n / 2
+        origin = np.zeros(values.shape[1])
+        if filled.any():
+            origin[filled] = _near_mean(dense(values[:: -(-n // ORIGIN_SAMPLE)][:, filled]))
+        return origin
+    # Going through the first row gives a constant column exactly its value.
+    first = values[0].astype(np.float64)
+    sample = values[:: -(-n // min(ORIGIN_SAMPLE, max(16, 2**17 // values.shape[1])))]
+    return first + np.ones(len(sample)) @ (sample - first) / len(sample)  # type: ignore[no-any-return]
+
+
+def _dense_sums(
+    values: NDArray[Any], weights: Floats | None, origin: NDArray[Any], full: bool
+) -> tuple[Floats, Floats]:
+    p = values.shape[1]
+    sums, scatter = np.zeros(p), np.zeros((p, p) if full else p)
+    roots = np.ones(0, origin.dtype)
+    for run, chunk in centred_chunks(values, origin, max(LEAST_CHUNK_ROWS, 2 * p) if full else 16):
+        if weights is not None:
+            roots = np.sqrt(weights[run]).astype(origin.dtype, copy=False)
+            chunk *= roots[:, None]
+        elif len(roots) != len(chunk):
+            roots = np.ones(len(chunk), origin.dtype)
+        sums += roots @ chunk
+        scatter += chunk.T @ chunk if full else np.einsum("ij,ij->j", chunk, chunk)
+    return sums, scatter
+
+
+def _sparse_sums(
+    values: Values, weights: Floats | None, origin: NDArray[Any], full: bool
+) -> tuple[Floats, Floats]:
+    from scipy.sparse import csr_array
+
+    n, p = values.shape
+    shifted = values.astype(np.float64, copy=False)
+    if origin.any():
+        shifted = shifted - csr_array(np.ones((n, 1))) @ csr_array(origin[None, :])
+    weighted = shifted if weights is None else shifted.multiply(weights[:, None]).tocsr()
+    sums = np.ones(n) @ weighted
+    if not full:
+        return sums, np.ones(n) @ shifted.multiply(weighted)
+    if shifted.nnz > 0.05 * n * p:
+        # At this density BLAS on short dense runs beats the sparse product.
+        rows = max(CHUNK_BYTES // (8 * p), 256)
+        runs = [slice(start, start + rows) for start in range(0, n, rows)]
+        return sums, sum(dense(shifted[run]).T @ dense(weighted[run]) for run in runs)  # type: ignore[return-value]
+    return sums, dense(shifted.T @ weighted)

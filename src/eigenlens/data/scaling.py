@@ -1,0 +1,121 @@
+"""Centring and scaling rows, outright or inside a product so that sparse rows stay sparse."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+from eigenlens.data.moments import centred_chunks, deviations
+
+# Centring after a product costs as many digits as the centre is deviations from zero.
+FAR_FROM_ZERO = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """z = (x - center - remainder) / scale, for each variable."""
+
+    center: Floats
+    remainder: Floats
+    """What the float `center` cannot hold of a mean that lies far from zero."""
+    scale: Floats
+    spread: Floats
+    """The root mean square of x about the centre."""
+
+    def select(self, variables: Indices | slice) -> "Scaling":
+        parts = (self.center, self.remainder, self.scale, self.spread)
+        return Scaling(*(part[variables] for part in parts))
+
+    def apply(self, values: Values) -> Floats:
+        """Scaled rows, dense."""
+        return self._finished(deviations(dense(values), self.center))
+
+    def chunks(self, values: Values) -> Iterator[tuple[slice, Floats]]:
+        """Cache-sized runs of scaled dense rows. Each overwrites the last."""
+        for run, chunk in centred_chunks(values, self.center):
+            yield run, self._finished(chunk)
+
+    def restore(self, scaled: Floats) -> Floats:
+        """Scaled rows in original units."""
+        return scaled * self.scale + self.remainder + self.center
+
+    def times(self, values: Values, vectors: Floats) -> Floats:
+        """Z @ vectors."""
+        vectors = vectors / self.scale[:, None]
+        if is_sparse(values):
+            return self._sparse_times(values, vectors)
+        result = np.empty((len(values), vectors.shape[1]))
+        for run, chunk in centred_chunks(values, self.center):
+            np.matmul(chunk, vectors, out=result[run])
+        result -= self.remainder @ vectors
+        return result
+
+    def cross_times(self, values: Values, weights: Floats | None, vectors: Floats) -> Floats:
+        """Z' W Z @ vectors, reading dense rows only once."""
+        if is_sparse(values):
+            scores = self.times(values, vectors)
+            if weights is not None:
+                scores *= weights[:, None]
+            return self._sparse_transposed_times(values, scores) / self.scale[:, None]
+        vectors = vectors / self.scale[:, None]
+        if values.dtype == np.float64 and not len(self._far) and min(values.strides) == 8:
+            left, chunks = self.center, iter([(slice(None), values)])
+        else:
+            left, chunks = self.remainder, centred_chunks(values, self.center, least_rows=128)
+        shift = left @ vectors
+        result = np.zeros(vectors.shape[::-1])
+        total = np.zeros(vectors.shape[1])
+        for run, chunk in chunks:
+            scores = chunk @ vectors - shift
+            if weights is not None:
+                scores *= weights[run, None]
+            result += scores.T @ chunk
+            total += scores.sum(axis=0)
+        return (result.T - np.outer(left, total)) / self.scale[:, None]
+
+    def sparse_squared_lengths(self, values: Values) -> Floats:
+        """Each scaled row's sum of squares, from its stored cells alone."""
+        far = self._far
+        inverse = 1 / self.scale
+        inverse[far] = 0
+        zero = self.center * inverse
+        cells = values.astype(np.float64)
+        scaled = cells.data * inverse[cells.indices]
+        cells.data = scaled * (scaled - 2 * zero[cells.indices])
+        lengths: Floats = cells @ np.ones(len(zero)) + zero @ zero
+        if len(far):
+            lengths += np.square(self.select(far).apply(values[:, far])).sum(axis=1)
+        return np.maximum(lengths, 0)
+
+    @cached_property
+    def _far(self) -> Indices:
+        """Variables that must be centred first. Being far from zero, they are dense anyway."""
+        return np.flatnonzero(abs(self.center) > FAR_FROM_ZERO * self.spread)
+
+    def _finished(self, centred: Floats) -> Floats:
+        if len(self._far):
+            centred -= self.remainder
+        centred /= self.scale
+        return centred
+
+    def _far_deviations(self, values: Values) -> Floats:
+        far = self._far
+        return deviations(dense(values[:, far]), self.center[far]) - self.remainder[far]
+
+    def _sparse_times(self, values: Values, vectors: Floats) -> Floats:
+        far_vectors = vectors[self._far]
+        vectors[self._far] = 0
+        result: Floats = values @ vectors
+        result -= self.center @ vectors
+        if len(self._far):
+            result += self._far_deviations(values) @ far_vectors
+        return result
+
+    def _sparse_transposed_times(self, values: Values, scores: Floats) -> Floats:
+        result: Floats = values.T @ scores
+        result -= np.outer(self.center, np.ones(len(scores)) @ scores)
+        if len(self._far):
+            result[self._far] = self._far_deviations(values).T @ scores
+        return result

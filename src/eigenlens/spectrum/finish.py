@@ -1,0 +1,51 @@
+"""The step in which every route ends: order, rank and signs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Floats
+
+SIGN_TIE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    eigenvalues: Floats
+    """From the largest down, all above rounding noise."""
+    eigenvectors: Floats
+    """Variables x components."""
+    following: float | None
+    """Roughly the first eigenvalue that was not computed, or None if there is no other."""
+    route: str
+
+
+def finish(
+    eigenvalues: Floats,
+    eigenvectors: Floats,
+    route: str,
+    noise: Floats,
+    resolution: float,
+    following: float | None = None,
+) -> Spectrum:
+    """Drop the components that are only rounding, and order and sign the others.
+
+    `noise` is the variance that the rounding of the input gives each variable. `resolution` is
+    the smallest fraction of the first eigenvalue that the route can tell from zero.
+    """
+    floor = np.einsum("i,ij,ij->j", noise, eigenvectors, eigenvectors)
+    real = eigenvalues > floor + resolution * eigenvalues.max()
+    real[eigenvalues.argmax()] = True
+    if not real.all() or (eigenvalues[1:] > eigenvalues[:-1]).any():
+        order = np.argsort(-eigenvalues, kind="stable")
+        kept = order[real[order]]
+        eigenvalues, eigenvectors = eigenvalues[kept], eigenvectors[:, kept]
+    eigenvectors *= signs(eigenvectors)
+    return Spectrum(eigenvalues, eigenvectors, following if real[-1] else None, route)
+
+
+def signs(vectors: Floats) -> Floats:
+    """For each column, the factor that makes its largest entry positive; the first, of a tie."""
+    threshold = (1 - SIGN_TIE) * np.maximum(vectors.max(axis=0), -vectors.min(axis=0))
+    deciding = ((vectors >= threshold) | (vectors <= -threshold)).argmax(axis=0)
+    return np.where(vectors[deciding, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
