@@ -1,0 +1,202 @@
+"""From bytes to cells: the encoding, the separator, and splitting lines."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenlens.arrays import Indices
+from eigenlens.data.files import limits
+from eigenlens.data.files.grammar import Texts
+from eigenlens.errors import InputError
+from eigenlens.words import suggestion
+
+SEPARATORS = (",", ";", "\t", "|")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_NUMBER = r"[-+−(]?[$€£]?[.,]?\d[\d.,]*+(?:[eEdD][-+]?\d+)?[%)]?"
+_SPACED_NUMBER = re.compile(rf"(?<!\S){_NUMBER}(?!\S)")
+_SPACED_NUMBERS = re.compile(rf"(?<!\S){_NUMBER}(?<![.,]) +{_NUMBER}(?<![.,])(?!\S)")
+_WORD = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|([^ \t]+)')
+
+
+def find_encoding(data: bytes) -> str | None:
+    """Nothing for ASCII, which every usual encoding reads alike."""
+    if b"\0" not in data[:4096]:
+        if data.isascii():
+            return None
+        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(data, encoding_era=era, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise InputError(
+            "The file is binary, and in no format that Eigenlens reads. Save the table as CSV, "
+            "xlsx or Parquet; if it is text after all, give --encoding."
+        )
+    return encoding
+
+
+def decode(data: bytes, encoding: str | None, first_line: int = 1) -> str:
+    try:
+        return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError(
+            f"Line {line} is not {encoding} text. Give the file's encoding with --encoding."
+        ) from error
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How the lines of a file fall into cells. A space stands for any run of white space."""
+
+    separator: str
+    least_spaces: int = 1
+    edges: tuple[int, ...] = ()
+    """Where the columns start, in aligned text that has blank cells."""
+
+    def split(self, text: str) -> tuple[Texts, Indices, Indices]:
+        """All the cells, the number in each row, and each row's line, counted from 0."""
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if self.separator != " " and '"' in text:
+            return self._split_quoted(text)
+        lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
+        if self.separator != " ":
+            rows = pc.split_pattern(lines, self.separator)
+        elif self.edges or self.least_spaces > 1 or '"' in text:
+            rows = pa.array(map(self._split_aligned, lines.to_pylist()), pa.list_(pa.string()))
+        else:
+            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        widths = pc.list_value_length(rows).to_numpy().astype(np.intp)
+        return rows.flatten(), widths, np.arange(len(rows))
+
+    def _split_quoted(self, text: str) -> tuple[Texts, Indices, Indices]:
+        # The last row is a sentinel: a quote that never closes swallows it.
+        source = io.StringIO(text + "\n.")
+        reader = csv.reader(source, delimiter=self.separator, skipinitialspace=True)
+        rows, lines = [], [0]
+        try:
+            for row in reader:
+                rows.append(row)
+                lines.append(reader.line_num)
+        except csv.Error as error:
+            raise UnclosedQuoteError(lines[-1]) from error
+        if rows.pop() != ["."]:
+            raise UnclosedQuoteError(lines[-2])
+        cells = pa.array(list(chain.from_iterable(rows)), pa.string())
+        return cells, np.array([len(row) for row in rows], np.intp), np.array(lines[:-2], np.intp)
+
+    def _split_aligned(self, line: str) -> list[str]:
+        if self.edges:
+            line = line.expandtabs()
+            if not any(
+                line[edge - 1 : edge + 1].count(" ") == 0 < len(line) - edge
+                for edge in self.edges[1:]
+            ):
+                return [line[start:stop] for start, stop in pairwise((*self.edges, None))]
+            return [line]
+        if self.least_spaces > 1:
+            return re.split(r"[ \t]{2,}|\t", line.strip())
+        return [inner.replace('""', '"') or bare for inner, bare in _WORD.findall(line)]
+
+
+class UnclosedQuoteError(Exception):
+    """Its argument is the line, counted from 0 within the text that was split."""
+
+    def explained(self, first_line: int) -> InputError:
+        return InputError(
+            f"Line {first_line + self.args[0]} opens a quote that does not close within "
+            f"{limits.LONGEST_CELL:,} characters, or before the file ends. Close it or remove it."
+        )
+
+
+def find_dialect(text: str, separator: str | None) -> Dialect:
+    """From the start of a file."""
+    if separator is None:
+        declared = re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
+        separator = declared[1] if declared else _find_separator(text)
+    separator = _SEPARATOR_NAMES.get(separator, separator)
+    if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
+        raise InputError(
+            f"separator cannot be {separator!r}: it is one ASCII character, or a name. "
+            + suggestion(separator, ("tab", "space", "comma", "semicolon"))
+        )
+    return _find_alignment(text) if separator == " " else Dialect(separator)
+
+
+def _find_separator(text: str) -> str:
+    lines = [line for line in _QUOTED.sub("q", text).splitlines() if line.strip()]
+    # Titles, comments and footers have separators of their own, but few numbers.
+    lines = [line[:1000] for line in lines[:300]]
+    counts = np.array([len(re.findall(r"\d+", line)) for line in lines] or [0])
+    rich = counts >= np.bincount(counts, weights=counts).argmax() / 2
+    lines = [line for line, keep in zip(lines, rich, strict=False) if keep][-40:]
+    found = [mark for mark in SEPARATORS if sum(mark in line for line in lines) > len(lines) / 2]
+    if (
+        found == [","]
+        and sum(bool(_SPACED_NUMBERS.search(line)) for line in lines) > len(lines) / 2
+    ):
+        return " "
+    if len(found) < 2:  # There is nothing to choose, and the import takes a fifth of a second.
+        return found[0] if found else " "
+    import clevercsv
+
+    sample = "\n".join(re.match(r"(?:[^;\t|]*.?){0,30}", line)[0] for line in lines)  # type: ignore[index]
+    dialect = clevercsv.Detector().detect(sample, delimiters=found)
+    if dialect is None or not dialect.delimiter:
+        raise InputError(
+            f"The separator could be {' or '.join(map(repr, found))}. Give it with --separator."
+        )
+    return str(dialect.delimiter)
+
+
+def _find_alignment(text: str) -> Dialect:
+    """Labels with spaces, and blank cells, can be told from separators only by alignment."""
+    lines = [line for line in text.splitlines()[:5000] if line.strip() and line[0] != "#"]
+    counts = np.array([len(_SPACED_NUMBER.findall(line[:2000])) for line in lines] or [0])
+    rows = np.flatnonzero(counts > np.bincount(counts, weights=counts).argmax() / 2)
+    if not len(rows) or len(lines[rows[0]]) > 2000:
+        return Dialect(" ")
+    data, header = lines[rows[0] : rows[-1] + 1], lines[max(0, rows[0] - 1)]
+
+    def fits(dialect: Dialect, header_too: bool = True) -> bool:
+        cells = [dialect._split_aligned(line) for line in data]
+        width = len(cells[0])
+        return (
+            all(len(row) == width > 1 for row in cells)
+            and (not header_too or width - len(dialect._split_aligned(header)) in (0, 1))
+            and not any(_SPACED_NUMBERS.search(cell) for row in cells for cell in row)
+        )
+
+    for dialect in (Dialect(" ", least_spaces=2), Dialect(" ")):
+        if fits(dialect):
+            return dialect
+    for table in ([header, *data], data):
+        if (edges := _edges(table)) and fits(Dialect(" ", edges=edges), len(table) > len(data)):
+            return (
+                Dialect(" ", edges=edges)
+                if len(table) > len(data) or not fits(Dialect(" "), False)
+                else Dialect(" ")
+            )
+    return Dialect(" ")
+
+
+def _edges(lines: list[str]) -> tuple[int, ...]:
+    """Where text starts again after a gap that runs down all the lines."""
+    characters = np.array([line.expandtabs() for line in lines])[:, None].view(np.uint32)
+    inked = characters > ord(" ")
+    used = np.asarray(inked.any(axis=0))
+    starts = np.flatnonzero(used[1:] & ~used[:-1]) + 1
+    starts = starts[starts > used.argmax()]
+    # Under a name of two words, one of the words may have no data below it.
+    stops = [*starts[1:], len(used)]
+    edges = [int(a) for a, b in zip(starts, stops, strict=False) if inked[1:, a:b].any()]
+    return (0, *edges) if edges else ()

@@ -1,0 +1,136 @@
+"""The one number grammar, applied to many cells at a time.
+
+A cell such as 1,234 has no value until the decimal mark is known, so each is read both ways.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Floats, Mask
+
+Texts: TypeAlias = Any
+"""An Arrow array of strings."""
+Codes: TypeAlias = NDArray[np.uint32]
+
+BLANK, MARKER, NUMBER, BOUND, TEXT = range(5)
+"""What a cell holds. A bound is a number in spirit only, such as <0.5 or inf."""
+
+MARKERS = (
+    *("NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "null", "\\N"),
+    *(".", "..", "...", "…", "-", "--", "---", "–", "—", "−", "?"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
+    *("#N/D", "#NV", "#Н/Д", "#ДЕЛ/0!", "#¡DIV/0!"),
+)
+"""Missing values, in any letter case."""
+
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+_GAP = "[ '’\xa0\u2009\u202f]"
+_EXPONENT = r"([eE][-+]?\d+)?"
+_PLAIN = {mark: rf"^[-+]?(\d+[{mark}]?\d*|[{mark}]\d+){_EXPONENT}$" for mark in ".,"}
+_GROUPED = {
+    # The last form is India's: 12,34,567.
+    ".": rf"^[-+]?[1-9](\d?\d?((,\d{{3}})+|({_GAP}\d{{3}})+)|\d?(,\d\d)+,\d{{3}})(\.\d*)?$",
+    ",": rf"^[-+]?[1-9]\d?\d?((\.\d{{3}})+|({_GAP}\d{{3}})+)(,\d*)?$",
+}
+_DRESSED = (
+    rf"^(?P<before>\D{{0,8}}?)(?P<digits>[.,]?\d(?:[\d.,]|{_GAP}\d)*(?:[eE][-+]?\d+|[dD][-+]\d+)?)"
+    r"(?P<after>\D{0,8})$"
+)
+_CODE = r"EUR|USD|GBP|CHF|JPY|CNY|RMB|UAH|PLN|INR|kr\.?|zł|Kč|грн\.?|руб\.?"
+_SYMBOL = r"(?:US|R|A|C|HK|NZ)?\$|[¢£¥\u20a0-\u20c0]"
+_UNIT = re.compile(rf"(?:{_SYMBOL}|%|(?:{_CODE})\s)(?=.*0)|(?<=0)\s?(?:{_SYMBOL}|{_CODE}|[%‰元円])")
+_SIGNS = {"0": "", "+0": "", "'0": "", "-0": "-", "(0)": "-", "0-": "-"}
+_BOUND = r"(?i)^([<>≤≥]=?\s*-?[.,]?\d[\d.,e-]*|[-+]?(inf|infinity|∞|[\d.,]+e\+?\d{3,}))$"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A run of cells. Every member has an entry for each."""
+
+    text: Texts
+    kinds: NDArray[np.uint8]
+    with_point: Floats
+    """The value if the decimal mark is a point, or NaN."""
+    with_comma: Floats
+    units: Codes
+    """The code point of a number's currency or percent sign, or 0."""
+
+
+def read_cells(text: Texts, stored: Floats | None = None) -> Cells:
+    """Classify and read cells. `stored` has the values that a workbook holds as numbers, or NaN."""
+    text = pc.utf8_trim(text, PADDING)
+    values = np.full((2, len(text)), np.nan) if stored is None else np.stack([stored, stored])
+    kinds = np.where(pc.binary_length(text).to_numpy() > 0, NUMBER, BLANK).astype(np.uint8)
+    units = np.zeros(len(text), np.uint32)
+
+    def unread() -> NDArray[np.intp]:
+        return np.flatnonzero(np.isnan(values).all(axis=0) & (kinds != BLANK))
+
+    rest = unread()
+    values[:, rest] = _both_ways(text.take(rest))
+    rest = unread()
+    if len(rest):
+        bare, units[rest] = _undressed(text.take(rest))
+        values[:, rest] = _both_ways(bare)
+        rest = unread()
+        units[rest] = 0
+        kinds[rest] = _kinds_of_words(text.take(rest))
+    return Cells(text, kinds, values[0], values[1], units)
+
+
+def matches(text: Texts, pattern: str) -> Mask:
+    found = pc.match_substring_regex(text, pattern).fill_null(False)
+    return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def _both_ways(text: Texts) -> Floats:
+    values = np.full((2, len(text)), np.nan)
+    for reading, mark, other in zip(values, ".,", ",.", strict=True):
+        plain = matches(text, _PLAIN[mark])
+        reading[plain] = _floats(text.filter(plain), mark)
+        grouped = matches(text, _GROUPED[mark])
+        digits = pc.replace_substring_regex(text.filter(grouped), f"[{other}]|{_GAP}", "")
+        reading[grouped] = _floats(digits, mark)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _floats(text: Texts, mark: str) -> Floats:
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
+    return np.asarray(text.cast(pa.float64()).to_numpy())
+
+
+def _undressed(text: Texts) -> tuple[Texts, Codes]:
+    """Each cell as a signed run of digits, or as nothing, and its unit."""
+    # Normalising every cell would turn 10² into 102.
+    full_width = matches(text, "^[ -~！-～￥]*[！-～￥][ -~！-～￥]*$")
+    if full_width.any():
+        text = pc.if_else(full_width, pc.utf8_normalize(text, "NFKC"), text)
+    pieces = pc.extract_regex(pc.replace_substring_regex(text, "[−–‐‑‒]", "-"), _DRESSED)
+    before, digits, after = (piece.fill_null("") for piece in pieces.flatten())
+    # However many the cells, they are dressed in few ways, such as ($0) and 0 %.
+    shapes = pc.binary_join_element_wise(before, after, "0").dictionary_encode()
+    signs, units = zip(*map(_sign_and_unit, shapes.dictionary.to_pylist()), strict=True)
+    digits = pc.replace_substring_regex(digits, "[dD]", "e")
+    bare = pc.binary_join_element_wise(pa.array(signs).take(shapes.indices), digits, "")
+    return bare, np.array(units, np.uint32)[shapes.indices.to_numpy()]
+
+
+def _sign_and_unit(shape: str) -> tuple[str, int]:
+    unit = _UNIT.search(shape)
+    signs = "".join(_UNIT.sub("", shape, count=1).split())
+    return _SIGNS.get(signs, "not a number"), ord(unit[0].strip()[0]) if unit else 0
+
+
+def _kinds_of_words(text: Texts) -> NDArray[Any]:
+    # Python's None is a gap, but 'none' may well mean zero.
+    marker = matches(text, f"^(None|(?i:{'|'.join(map(re.escape, MARKERS))}))$")
+    return np.select([marker, matches(text, _BOUND)], [MARKER, BOUND], TEXT)

@@ -1,0 +1,211 @@
+"""Finding the header, and the first row of data below it."""
+
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices, Mask
+from eigenlens.data.files.columns import settle_marks, values_of
+from eigenlens.data.files.grammar import BOUND, MARKER, NUMBER, TEXT, matches
+from eigenlens.data.files.grid import Grid
+from eigenlens.errors import InputError
+from eigenlens.words import named
+
+_UNIT = (
+    r"^([(\[].*[)\]]|(?i:units?|unità|одиниці|单位)|[%‰°℃\p{Sc}].{0,3}|\pL{1,4}[/·]\S{1,8}|"
+    r"[nµμumcdkMG]?(m[23²³]?|g|s|[lL]|V|A|W|J|N|Pa|Hz|mol|bar)|K|h|t|min|sec|ppm|ppb|pcs|deg|rpm|"
+    r"psi|lbs?|ft|in|years?|days?|EUR|USD|GBP|[мксн]?[мгсл]|шт\.?|грн)$"
+)
+_MOST_HEADER_ROWS = 4
+
+
+class Shape:
+    """What each row of a grid holds in the columns that are mostly numbers."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        number = (grid.kinds == NUMBER) | (grid.kinds == BOUND)
+        word = grid.kinds == TEXT
+        # Rows vote by their count of numbers, so that a long preamble cannot outvote the data.
+        votes = number.sum(axis=1)
+        self.numeric: Mask = votes @ number > votes @ word
+        self.numbers: Indices = number[:, self.numeric].sum(axis=1)
+        self.words: Indices = word[:, self.numeric].sum(axis=1)
+        self.markers: Indices = (grid.kinds[:, self.numeric] == MARKER).sum(axis=1)
+        usual = np.bincount(self.numbers, weights=self.numbers).argmax()
+        self.solid: Mask = (self.numbers > self.words) & (self.numbers + self.markers > usual / 2)
+        """Rows that are plainly data."""
+        self.width = int(np.bincount(grid.widths, weights=self.solid + 1e-9).argmax())
+        self.comment: Mask = matches(grid.text(slice(None), 0), r"^(#|//|%\s)")
+        self.comment &= grid.kinds[:, 0] == TEXT
+        # The first column tells nothing: a title fills it, and a header may leave it blank.
+        self.telling = self.numeric.copy()
+        if self.numeric.sum() > 1:
+            self.telling[grid.filled[self.solid].any(axis=0).argmax()] = False
+
+
+def find_header(shape: Shape, header: bool | None, decimal: str | None) -> tuple[int | None, int]:
+    """The header's row, if there is one, and the first row of data."""
+    if not shape.solid.any():
+        return (None, 0) if header is False else (0, 1)
+    first = _first_solid_row(shape)
+    names = _row_of_names(shape, first)
+    if header is False:
+        return None, _top_of_data(shape, first) if names is None else names
+    if names is None and header:
+        top = _top_of_data(shape, first)
+        return top, top + 1
+    if _numbers_are_names(shape, first, decimal, has_rival=names is not None):
+        names = first
+    if names is None:
+        return None, _top_of_data(shape, first)
+    start = names + 1
+    while start < len(shape.grid) and _continues_header(shape, start):
+        start += 1
+    return names, start
+
+
+def _first_solid_row(shape: Shape) -> int:
+    """Passing over a setting such as 'Range, 400, 700' that stands above the header."""
+    first = int(shape.solid.argmax())
+    if _row_of_names(shape, first) is not None:
+        return first
+    above = np.cumsum(shape.solid)
+    early = (above > 0) & (above <= min(5, above[-1] / 3))
+    for row in np.flatnonzero(early & (shape.words == shape.numeric.sum())):
+        if len(set(shape.grid.text(row, shape.numeric).to_pylist())) == shape.words[row]:
+            return int(row + shape.solid[row:].argmax())
+    return first
+
+
+def _row_of_names(shape: Shape, first: int) -> int | None:
+    """Of the rows of words above the data, the one that best tells the columns apart."""
+    grid = shape.grid
+    cover = grid.filled[:first, shape.telling].sum(axis=1)
+    wordy = (shape.words > 0) & (shape.words >= shape.numbers)
+    fits = ~shape.comment | np.isin(grid.widths - shape.width, (0, 1))
+    rows = np.flatnonzero((wordy & fits)[:first] & (cover >= shape.telling.sum() / 2))
+    rows = rows[-_MOST_HEADER_ROWS:]
+    if not len(rows):
+        return None
+    breaks = np.flatnonzero(np.diff(grid.lines[rows]) > np.diff(rows))
+    if len(breaks) and not _are_units(shape, rows[-1]):
+        rows = rows[breaks[-1] + 1 :]
+    rows = rows[cover[rows] >= 0.75 * cover[rows].max()]
+
+    def merit(row: int) -> tuple[bool, bool, bool, int, int]:
+        names = set(grid.text(row, shape.telling & (grid.kinds[row] == TEXT)).to_pylist())
+        too_long = grid.filled[row, shape.width :].any()
+        comment = shape.comment[row] and grid.words(row)[0] != "#"
+        count = len(names) + 1 if grid.widths[row] == shape.width - 1 else len(names)
+        order = row if shape.comment[row] else -row
+        return not _are_units(shape, row), not comment, not too_long, count, order
+
+    return int(max(rows, key=merit))
+
+
+def _are_units(shape: Shape, row: int) -> bool:
+    text = shape.grid.text(row, shape.grid.kinds[row] == TEXT)
+    return bool(matches(text, _UNIT).sum() > len(text) / 2)
+
+
+def _continues_header(shape: Shape, row: int) -> bool:
+    """A row of units or descriptions, or a rule, as opposed to data with words for numbers."""
+    grid = shape.grid
+    if matches(grid.text(row), r"^[-=_:+ ]*$").all() or (shape.comment & ~shape.solid)[row]:
+        return True
+    if not shape.words[row]:
+        return False
+    numbers = set(grid.text(row, shape.numeric & (grid.kinds[row] == NUMBER)).to_pylist())
+    if numbers - {"1"} or shape.numbers[row] > shape.words[row]:
+        return False
+    words = set(grid.text(row, shape.numeric & (grid.kinds[row] == TEXT)).to_pylist())
+    label = grid.filled[shape.solid].all(axis=0).argmax()
+    return _are_units(shape, row) or not grid.filled[row, label] or len(words) > 1
+
+
+def _top_of_data(shape: Shape, first: int) -> int:
+    """Without a header, rows with many gaps may come before the first solid one."""
+    data = (shape.numbers + shape.markers > 0) & ~shape.comment & (shape.grid.widths == shape.width)
+    data &= ~matches(shape.grid.text(slice(None), 0), "[:=]$")
+    while first and data[first - 1]:
+        first -= 1
+    return first
+
+
+def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: bool) -> bool:
+    """Whether the first row of numbers is a header, of years or wavelengths perhaps."""
+    grid = shape.grid
+    rows = grid.rows(row + np.flatnonzero(shape.solid[row:])[:200])
+    if grid.widths[row] == shape.width - 1 and not has_rival:
+        return len(rows) > 1
+    values = values_of(rows, settle_marks(rows, decimal))
+    columns = shape.numeric & ~np.isnan(values[0]) & ~np.isnan(values[1:]).all(axis=0)
+    if not columns.any():
+        return False
+    top, below = values[0, columns], values[1:, columns]
+    low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
+    apart = np.mean((top < 2 * low - high) | (top > 2 * high - low)) > 0.7 and len(below) > 2
+    whole = (top % 1 == 0).all() and np.mean(below % 1 > 0) > 0.6
+    even = len(top) >= 3 and steps_evenly(top[None])[0]
+    even_below = np.mean(steps_evenly(below)) if even else 0.0
+    years = len(top) > 1 and ((top >= 1800) & (top <= 2100) & (top % 1 == 0)).all()
+    years = years and len(set(top)) == len(top)
+    if has_rival:
+        # Under a row of names, only the plainest case is not data: 'Year, Year' over '2019, 2020'.
+        rival = grid.text(row - 1, shape.numeric).to_pylist()
+        return bool((even or years) and apart and len(set(rival)) <= len(rival) / 2 + 1)
+    worded = matches(grid.text(row, shape.numeric & (grid.kinds[row] == TEXT)), r"^[^\d.,-]").any()
+    corner = grid.filled[row].argmax() > rows.filled[1:].argmax(axis=1).max()
+    corner = (
+        corner and len(set(top)) == len(top) and (even or whole or apart or not shape.numeric[0])
+    )
+    unlike = apart or whole
+    if worded or corner or (years and unlike):
+        return True
+    if even and even_below < 0.5 and (unlike or (len(top) > 4 and not even_below)):
+        return True
+    if (even and even_below < 0.5) or (apart and len(top) > 1 and len(set(top)) == len(top)):
+        raise InputError(
+            f"{grid.place(row).capitalize()} ({grid.excerpt(row)}) may be a header of numbers or "
+            "the first row of data. Say which, with --header or --no-header."
+        )
+    return False
+
+
+def steps_evenly(rows: Floats) -> Mask:
+    """Which rows rise or fall in nearly equal steps."""
+    steps = np.diff(rows, axis=1)
+    usual = steps.mean(axis=1, keepdims=True)
+    # On a long axis, such as wavenumbers turned into wavelengths, the step may drift.
+    slack = 0.15 if steps.shape[1] < 10 else 0.9
+    return np.asarray((np.abs(steps - usual) < slack * np.abs(usual)).all(axis=1))
+
+
+def tidy_names(cells: list[str]) -> list[str]:
+    """Each name on one line, with its accents composed."""
+    names = [unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*", " ", cell)) for cell in cells]
+    return [re.sub(r"^#\s+", "", names[0]), *names[1:]] if names else []
+
+
+def unique_names(names: list[str]) -> tuple[list[str], list[str]]:
+    """Name blank columns by position and number the repeats. Also gives the notes."""
+    wanted = [name or f"x{position}" for position, name in enumerate(names, 1)]
+    if len(set(wanted)) == len(wanted):
+        return wanted, []
+    from_file, counts, unique = set(names), Counter[str](), []
+    taken, renamed = set(wanted), []
+    for given, name in zip(names, wanted, strict=True):
+        new = name
+        if counts[name] or (not given and name in from_file):
+            while new in taken:
+                counts[name] += 1
+                new = f"{name}_{counts[name]}"
+            renamed += [new] if given else []
+        if new == name:
+            counts[name] = 1
+        taken.add(new)
+        unique.append(new)
+    return unique, [f"Numbered the repeated column names: {named(renamed)}."] if renamed else []

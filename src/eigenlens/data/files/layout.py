@@ -1,0 +1,252 @@
+"""Where a table starts and ends in a grid, and the table that it then is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from eigenlens.arrays import Indices, Mask
+from eigenlens.data.files.columns import (
+    Columns,
+    frame_of_grid,
+    mostly_numbers,
+    settle_marks,
+    type_columns,
+    values_of,
+)
+from eigenlens.data.files.grammar import NUMBER, TEXT, matches
+from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.header import Shape, find_header, steps_evenly, tidy_names, unique_names
+from eigenlens.data.files.totals import SUMMARY_WORD, find_summaries
+from eigenlens.data.table import Table
+from eigenlens.errors import InputError
+from eigenlens.options import ReadOptions
+from eigenlens.words import counted, joined, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """What every row of a table must fit."""
+
+    width: int
+    """No row has anything beyond this many cells."""
+    least_width: int
+    """A row may leave off trailing cells of text, but no numbers."""
+    header: list[str] | None
+    """The header's cells, to know it when it comes again."""
+
+    def rows_of_data(self, grid: Grid) -> Mask:
+        """All but comments and repeats of the header. Raises if a row has the wrong width."""
+        numbers = (grid.kinds == NUMBER).sum(axis=1)
+        first = grid.text(slice(None), 0)
+        remark = matches(first, r"^(#|//)") & (grid.kinds[:, 0] == TEXT)
+        keep = ~(remark & ((numbers == 0) | (grid.widths != self.width)))
+        if self.header:
+            for row in np.flatnonzero(matches(first, f"^\\Q{self.header[0]}\\E$")).tolist():
+                keep[row] &= grid.words(row)[: self.width] != self.header
+        long = np.asarray(grid.filled[:, self.width :].any(axis=1))
+        for row in np.flatnonzero(keep & (long | (grid.widths < self.least_width))).tolist():
+            remedy = (
+                "Look there for a separator too many, such as a comma in a cell without quotes."
+                if long[row]
+                else "If the file was cut short, save it again; otherwise mark each gap, with NA."
+            )
+            raise InputError(
+                f"{grid.place(row).capitalize()} has {counted(grid.widths[row], 'cell')} where the "
+                f"table has {self.width:,}: {grid.excerpt(row)}. {remedy}"
+            )
+        return np.asarray(keep)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A table's rows of data and its named columns, not yet typed."""
+
+    body: Grid
+    names: list[str]
+    positions: Indices
+    """Of the named columns, among the cells of a row. The others are empty."""
+    outline: Outline
+    unnamed: frozenset[str]
+    notes: list[str]
+    footer_line: int | None = None
+
+    def hinted_rows(self) -> Mask:
+        """Rows whose label, or lack of one, suggests a summary."""
+        body = self.body
+        numeric = mostly_numbers(body)
+        hinted = np.zeros(len(body), bool)
+        if not numeric[0] or (body.kinds[:, 0] == NUMBER).mean() > 0.7:
+            hinted |= ~body.filled[:, 0] & (not numeric[0] and body.filled[:, 0].mean() > 0.7)
+        rows = np.arange(len(body))
+        rows = rows if len(rows) < 2000 else np.r_[rows[:1], rows[-1000:]]
+        for column in {0, *np.flatnonzero(~numeric)[:3].tolist()}:
+            words = body.text(rows, column).to_pylist()
+            summary = {word for word in set(words) if SUMMARY_WORD.search(word)}
+            worded = np.array([word in summary for word in words])
+            hinted[rows] |= worded & (worded.mean() <= 0.5)
+        return hinted
+
+    def without(self, summaries: dict[int, str]) -> "Layout":
+        notes = [
+            f"Skipped {_places(self.body, rows)}: the {name} of other rows."
+            for name in dict.fromkeys(summaries.values())
+            for rows in [[row for row in summaries if summaries[row] == name]]
+        ]
+        body = self.body.rows(np.setdiff1d(np.arange(len(self.body)), list(summaries)))
+        return replace(self, body=body, notes=self.notes + notes)
+
+    def typed(self, decimal: str | None, separator: str | None) -> Columns:
+        columns = type_columns(self.body, self.names, settle_marks(self.body, decimal), separator)
+        filled = self.body.filled
+        for column in np.flatnonzero(columns.numeric & (filled.mean(axis=0) < 0.5)).tolist():
+            if (name := self.names[column]) in self.unnamed and column:
+                columns.numeric[column] = False
+                columns.faults[name] = (
+                    f"{self.body.place(int(filled[:, column].argmax())).capitalize()} has a number "
+                    f"in column {self.positions[column] + 1}, which has no name and is mostly "
+                    f"empty. Name or clear the column, or leave it out with --exclude {name}."
+                )
+        return columns
+
+    def table(self, columns: Columns, path: Path, notes: Iterable[str]) -> Table:
+        return Table(
+            frame_of_grid(self.body, self.names, columns.numeric, columns.values),
+            path=path,
+            notes=(*notes, *self.notes, *columns.notes),
+            unnamed=self.unnamed,
+            has_header=self.outline.header is not None,
+            faults=columns.faults,
+        )
+
+
+def table_of_grid(
+    grid: Grid, path: Path, options: ReadOptions, separator: str | None, notes: list[str]
+) -> Table:
+    """The table in a grid that holds a whole file or sheet."""
+    if options.transpose and len(grid):
+        grid, notes = _turned(grid, notes)
+    layout = find_layout(grid, path, options)
+    body = layout.body
+    numeric, hinted = mostly_numbers(body), layout.hinted_rows()
+    values = values_of(body, settle_marks(body, options.decimal))
+    # Under a column of row numbers, 'Total' must not make the column look like text.
+    summaries = find_summaries(values[:, numeric], hinted)
+    layout = layout.without(summaries)
+    last = len(body) - 1
+    if last not in summaries and hinted[last] and "total" in body.excerpt(last).lower():
+        layout.notes.append(
+            f"Kept {_places(body, [last])} as data: its numbers are not the totals of the others."
+        )
+    columns = layout.typed(options.decimal, separator)
+    if options.transpose and len(layout.body) > 2:
+        # What was a header of years or wavelengths now labels the rows.
+        even = steps_evenly(columns.values.T[:50])
+        columns.numeric[0] &= not (even[0] and even[1:].sum() < len(even[1:]) / 2)
+    return layout.table(columns, path, notes)
+
+
+def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
+    if not len(grid):
+        raise InputError(f"{quoted(path.name)} is empty. Check that it was saved in full.")
+    shape = Shape(grid)
+    header, start = find_header(shape, options.header, options.decimal)
+    stop = _end_of_data(shape, start)
+    if start >= stop:
+        raise InputError(f"{quoted(path.name)} has a header, {grid.excerpt(0)}, but no data.")
+    skipped = {
+        "above the table": range(start if header is None else header),
+        "units or descriptions under the header": range(
+            start if header is None else header + 1, start
+        ),
+        "below the table": range(stop, len(grid)),
+    }
+    notes = [f"Skipped {_places(grid, rows)}, {why}." for why, rows in skipped.items() if rows]
+    body = grid.rows(slice(start, stop))
+    cells, width = None, shape.width
+    if header is not None:
+        grid = _aligned_header(shape, header, body, notes)
+        width = int(grid.widths[header])
+        cells = grid.words(header)[:width]
+    least = int(np.flatnonzero(shape.numeric[:width]).max(initial=-1)) + 1
+    outline = Outline(width, least, cells)
+    keep = outline.rows_of_data(body)
+    if not keep.any():
+        raise InputError(f"{quoted(path.name)} holds comments, but no data.")
+    if not keep.all():
+        rows = np.flatnonzero(~keep).tolist()
+        notes.append(f"Skipped {_places(body, rows)}: a comment, or the header again.")
+    layout = _named(body.rows(keep), outline, notes)
+    return replace(layout, footer_line=int(grid.lines[stop]) if stop < len(grid) else None)
+
+
+def _named(body: Grid, outline: Outline, notes: list[str]) -> Layout:
+    cells = tidy_names(outline.header or [""] * outline.width)
+    positions = np.flatnonzero(
+        body.filled[:, : outline.width].any(axis=0) | (np.array(cells) != "")
+    )
+    given = [cells[position] for position in positions]
+    names, renamed = unique_names(given)
+    unnamed = frozenset(name for name, cell in zip(names, given, strict=True) if not cell)
+    if outline.header is None:
+        unnamed = frozenset()
+        notes.append(f"Found no header, so the columns are named x1 to x{len(names)}.")
+    return Layout(body.columns(positions), names, positions, outline, unnamed, notes + renamed)
+
+
+def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> Grid:
+    grid, width = shape.grid, shape.width
+    if shape.solid[header]:
+        notes.append(f"Took the numbers on {_places(grid, [header])} for the columns' names.")
+    if grid.widths[header] == width + 1 and grid.words(header)[0] == "#":
+        return grid.shifted(header, -1)
+    if grid.widths[header] == width - 1 and body.filled[:, width - 1].mean() > 0.5:
+        first = body.text(slice(None), 0)
+        if len(first.unique()) == len(first) and not matches(first, r"^-?\d+[.,]\d+$").any():
+            notes.append("The header is one cell short, as R writes it: column 1 has no name.")
+            return grid.shifted(header, 1)
+    return grid
+
+
+def _end_of_data(shape: Shape, start: int) -> int:
+    """Below the last solid row, the data go on until something that is not a row with gaps."""
+    grid = shape.grid
+    if not shape.solid[start:].any():
+        return len(grid)
+    stop = int(np.flatnonzero(shape.solid)[-1]) + 1
+    remark = shape.comment | matches(grid.text(slice(None), 0), r"[:=]$|^\(\d+ rows?\)$")
+    values = shape.numbers + shape.markers
+    for row in range(len(grid) - 1, stop - 1, -1):
+        apart = grid.lines[row] - grid.lines[stop - 1] > row - stop + 1
+        words = shape.words[row] or grid.kinds[row, 0] == TEXT
+        prose = shape.words[row] > shape.numbers[row]
+        failed = shape.words[row] == shape.numeric.sum() > 1 and grid.widths[row] == shape.width
+        if failed and not apart and not remark[row]:
+            return row + 1
+        if values[row] and not (remark[row] or prose or (apart and words)):
+            return row + 1
+    return stop
+
+
+def _turned(grid: Grid, notes: list[str]) -> tuple[Grid, list[str]]:
+    """Variables in rows become columns, once titles and footers are out of the way."""
+    counts = grid.filled.sum(axis=1)
+    inside = np.flatnonzero((counts > counts.max() / 2) | ((grid.kinds == NUMBER).sum(axis=1) > 1))
+    outside = [*range(inside[0]), *range(inside[-1] + 1, len(grid))]
+    if outside:
+        notes = [*notes, f"Skipped {_places(grid, outside)}, outside the table."]
+    grid = grid.rows(slice(inside[0], inside[-1] + 1))
+    width = int(np.bincount(grid.widths).argmax())
+    if grid.widths[0] == width - 1 and grid.filled[1:, width - 1].any():
+        grid = grid.shifted(0, 1)
+    least = int(np.flatnonzero(grid.filled[:, :width].any(axis=0)).max(initial=-1)) + 1
+    return grid.rows(Outline(width, least, None).rows_of_data(grid)).transposed(), notes
+
+
+def _places(grid: Grid, rows: Iterable[int]) -> str:
+    """'line 3 ('Total 12 40')', or 'lines 1, 2 and 3 ('Results', ...)'."""
+    rows = list(rows)
+    if len(rows) == 1:
+        return f"{grid.place(rows[0])} ({grid.excerpt(rows[0])})"
+    return f"{grid.line_word}s {joined(grid.lines[rows])} ({grid.excerpt(rows[0])}, ...)"

@@ -1,0 +1,169 @@
+"""Getting at a file's bytes: checking the path, and spooling what cannot be read twice."""
+
+import atexit
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from io import BufferedIOBase
+from pathlib import Path
+from typing import IO, TypeAlias
+
+from eigenlens.data.files import limits
+from eigenlens.errors import InputError
+from eigenlens.words import quoted, shortened
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_SIGNATURES = {
+    b"PAR1": "parquet",
+    b"ARROW1": "feather",
+    b"FEA1": "feather",
+    b"\x93NUMPY": "npy",
+    b"%%MatrixMarket": "mtx",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"PK\x03\x04": "zip",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+_SUFFIXES = {".dta": "dta", ".parquet": "parquet", ".feather": "feather", ".npy": "npy"}
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A file as it was when it was opened."""
+
+    name: Path
+    """What the user called it."""
+    path: Path
+    """Where its bytes are, unpacked."""
+    format: str
+    stamp: tuple[int, int]
+
+    @classmethod
+    def of(cls, name: Path, path: Path, format: str) -> "Opened":
+        return cls(name, path.absolute(), format, _stamp(path))
+
+    @property
+    def size(self) -> int:
+        return self.stamp[0]
+
+    def read(self, start: int, stop: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Around a later read. A change explains any other error, so it takes that one's place."""
+        try:
+            yield
+        finally:
+            if not self.path.exists() or _stamp(self.path) != self.stamp:
+                raise InputError(
+                    f"{quoted(self.name)} has changed since it was opened. Run the analysis again."
+                )
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+@contextmanager
+def reading(name: Path, what: str) -> Iterator[None]:
+    """Around a library's reader. Each has its own errors for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = shortened(" ".join(str(error).split()), 120)
+        raise InputError(
+            f"{quoted(name.name)} cannot be read as {what} ({reason}). "
+            "It may be damaged or cut short: save or copy it again."
+        ) from error
+
+
+def open_file(given: PathLike, unpack: bool = True) -> Opened:
+    """Find a file's format, by its first bytes. Unless `unpack`, gzip is only looked into."""
+    name = Path(given).expanduser()
+    try:
+        if os.fspath(given) == "-":
+            name, path = Path("standard input"), _spool_stream(sys.stdin.buffer)
+        elif name.is_dir():
+            return Opened.of(name, name, "folder")
+        else:
+            path = name if name.is_file() else _spool_pipe(name)
+        with path.open("rb") as file:
+            start = file.read(16)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {str(name)!r}. Check the name and folder.") from None
+    except OSError as error:
+        raise InputError(f"{str(name)!r} cannot be opened: {error.strerror}.") from error
+    if start.startswith(b"\x1f\x8b"):
+        import gzip
+
+        with reading(name, "gzip"), gzip.open(path) as packed:
+            start = packed.read(16)
+            if unpack:
+                path = spool(chain_blocks(start, packed))
+    if not start:
+        raise InputError(f"{quoted(name.name)} is empty. Check that it was saved in full.")
+    known = (format for mark, format in _SIGNATURES.items() if start.startswith(mark))
+    return Opened.of(name, path, next(known, _SUFFIXES.get(name.suffix.lower(), "text")))
+
+
+def chain_blocks(start: bytes, stream: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
+    yield start
+    yield from iter(partial(stream.read, limits.MEGABYTE), b"")
+
+
+def spool(blocks: Iterable[bytes]) -> Path:
+    """Write to a private temporary file, which is removed when the process ends."""
+    handle, name = tempfile.mkstemp(dir=_spool_folder())
+    unbroken = 0
+    with os.fdopen(handle, "wb") as file:
+        for block in blocks:
+            unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+            if unbroken > limits.LONGEST_LINE:
+                raise line_too_long()
+            file.write(block)
+    return Path(name)
+
+
+def line_too_long() -> InputError:
+    return InputError(
+        f"A line is longer than the limit of {limits.LONGEST_LINE // limits.MEGABYTE} MB. "
+        "Check that the file is a table, or save the data as .npy or Parquet."
+    )
+
+
+@cache
+def _spool_folder() -> str:
+    folder = tempfile.mkdtemp(prefix="eigenlens-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+@cache
+def _spool_stream(stream: IO[bytes]) -> Path:
+    """Cached, because `read_array` looks first and a stream can be read only once."""
+    return spool(chain_blocks(b"", stream))
+
+
+_pipes: dict[tuple[Path, int], Path] = {}
+
+
+def _spool_pipe(name: Path) -> Path:
+    """For a shell's <(command), and the like."""
+    key = (name, name.stat().st_ino)
+    if key not in _pipes:
+        with name.open("rb") as stream:
+            _pipes[key] = spool(chain_blocks(b"", stream))
+    return _pipes[key]

@@ -1,0 +1,155 @@
+"""Recognising rows that sum up the others, by their arithmetic."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Mask
+
+MOST_SUMMARY_ROWS = 8
+
+SUMMARY_WORD = re.compile(
+    r"\b(\w*tota\w+|sum|summe|somm[ae]|suma|gesamt|all|overall|mean|average|avg|medi[ae]\w*|moyenne"
+    r"|mittelwert|s\.?d|st\.? ?d\w*|dev\w*|var|variance|min|minimum|max|maximum|count|n"
+    r"|разом|[ув]сього|итого|всего|сум+а|середнє|среднее)\b|[合总總小][计計]|平均",
+    re.IGNORECASE,
+)
+"""Such a label never makes a row a total, but it lowers the proof that the arithmetic must give."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What a summary row might hold, for each column of some rows."""
+
+    sample: Floats
+    statistics: dict[str, Floats]
+
+    @classmethod
+    def of(cls, sample: Floats, blocks: Iterable[Floats] | None = None) -> "Tally":
+        """Of the sample itself, or of the blocks that it was taken from."""
+        count, total, squares = np.zeros((3, sample.shape[1]))
+        low, high = np.full((2, sample.shape[1]), np.nan)
+        counts = (~np.isnan(sample)).sum(axis=0)
+        ordered = np.sort(sample, axis=0)
+        median = np.take_along_axis(ordered, np.stack([(counts - 1) // 2, counts // 2]), 0).mean(0)
+        with np.errstate(all="ignore"):
+            for block in [sample] if blocks is None else blocks:
+                count += (~np.isnan(block)).sum(axis=0)
+                total += np.nansum(block, axis=0)
+                squares += np.nansum((block - median) ** 2, axis=0)
+                low = np.fmin(low, np.fmin.reduce(block, axis=0, initial=np.nan))
+                high = np.fmax(high, np.fmax.reduce(block, axis=0, initial=np.nan))
+            squares -= count * (total / count - median) ** 2
+            statistics = {
+                "totals": total,
+                "means": total / count,
+                "standard deviations": np.sqrt(squares / (count - 1)),
+                "population deviations": np.sqrt(squares / count),
+                "variances": squares / (count - 1),
+                "medians": median,
+                "minima": low,
+                "maxima": high,
+                "counts": count,
+            }
+        return cls(sample, statistics)
+
+    def explains(self, row: Floats, hinted: bool) -> str | None:
+        """The statistic that a row holds, if it agrees too well for chance."""
+        filled = ~np.isnan(row)
+        if not filled.any() or len(self.sample) < (2 if hinted else 3):
+            return None
+        with np.errstate(all="ignore"):
+            rounding = last_digit(row[None]) / 2 + 1e-9 * np.abs(row)
+            # The cells may have been rounded after they were added up.
+            count, digit = self.statistics["counts"], last_digit(self.sample[:200])
+            slack = {"totals": digit * np.minimum(count / 2, np.sqrt(count)), "means": digit / 2}
+            close = {
+                name: np.abs(row - value) <= rounding + slack.get(name, 0)
+                for name, value in self.statistics.items()
+            }
+            chance = self._chance(row, rounding + slack["totals"])
+            if self._holds_totals(row, close, chance, hinted):
+                return "totals"
+            if hinted:
+                exact = (name for name in close if close[name][filled].all() and name != "totals")
+                return next(exact, None)
+            chance = self._chance(row, rounding + slack["means"])
+        varied = (
+            filled & (chance < 0.2) & (np.diff(np.sort(self.sample, 0), axis=0) > 0).all(axis=0)
+        )
+        certain = close["means"][filled].all() and chance[varied].prod() < 1e-6
+        return "means" if certain else None
+
+    def _holds_totals(
+        self, row: Floats, close: dict[str, Mask], chance: Floats, hinted: bool
+    ) -> bool:
+        filled, agrees = ~np.isnan(row), close["totals"]
+        if hinted and agrees[filled].all():
+            return True
+        largest = np.fmax(np.abs(self.statistics["minima"]), np.abs(self.statistics["maxima"]))
+        beyond = np.abs(row) > 1.5 * largest
+        # Rates and percentages are averaged, or worked out anew, in a row of totals.
+        telling = filled & (chance < 0.2) & (agrees | ~close["means"])
+        proof = np.where(beyond, chance / 100, chance)[telling & agrees]
+        enough = hinted and (beyond & agrees).any()
+        enough = enough or (len(proof) >= telling.sum() / 2 and agrees.sum() >= filled.sum() / 3)
+        return bool(enough and proof.prod() < (0.05 if hinted else 1e-5))
+
+    def _chance(self, row: Floats, tolerance: Floats) -> Floats:
+        """Roughly, how often an ordinary cell would come as close to each cell of this row."""
+        hits = (np.abs(self.sample - row) <= tolerance).mean(axis=0)
+        spread = np.fmax(self.statistics["standard deviations"], np.abs(row - self.sample[0]) / 3)
+        return np.asarray(np.fmin(1, np.fmax(hits, tolerance / spread / 2)))
+
+
+def last_digit(rows: Floats) -> Floats:
+    """For each column, the unit of the last decimal place in use: 0.01 for 2.5 and 3.25."""
+    unit = np.zeros(rows.shape[1])
+    open_ = np.arange(rows.shape[1])
+    for places in range(13):
+        scaled = rows[:, open_] * 10.0**places
+        ends = ~(np.abs(scaled - np.rint(scaled)) > 1e-13 * np.abs(scaled)).any(axis=0)
+        unit[open_[ends]] = 10.0**-places
+        open_ = open_[~ends]
+    return unit
+
+
+def find_summaries(values: Floats, hinted: Mask) -> dict[int, str]:
+    """The rows that sum up others, at the foot, in the middle or at the top, and what they hold."""
+    # Totals show in any few columns, and a wide table should not pay for all of them.
+    values = values[:, :: values.shape[1] // 100 + 1]
+    found = _subtotals(values, hinted)
+    rows = np.setdiff1d(np.arange(len(values)), list(found))
+    for count in range(min(MOST_SUMMARY_ROWS, len(rows) - 2), 0, -1):
+        if count > 2 and not hinted[rows[-count]]:
+            continue
+        tally = Tally.of(values[rows[:-count]])
+        foot = {int(row): tally.explains(values[row], hinted[row]) for row in rows[-count:]}
+        # Below a row that is proven, a label such as 'SE' is believed.
+        if foot[rows[-count]] and all(name or hinted[row] for row, name in foot.items()):
+            return found | {row: name or "statistics" for row, name in foot.items()}
+    if len(rows) > 3 and (name := Tally.of(values[rows[1:]]).explains(values[rows[0]], hinted[0])):
+        found |= {int(rows[0]): name} if name == "totals" else {}
+    return found
+
+
+def _subtotals(values: Floats, hinted: Mask) -> dict[int, str]:
+    """Rows that each sum the run of rows since the one before."""
+    found, start = {}, 0
+    with np.errstate(all="ignore"):
+        running = np.nancumsum(values[:, -10:], axis=0)
+        while start + 2 < len(values):
+            rows = slice(start + 2, start + 1000)
+            own = values[rows, -10:]
+            before = running[rows] - np.nan_to_num(own) - (running[start - 1] if start else 0)
+            near = (np.abs(before - own) < 0.01 * np.abs(own)).sum(axis=1)
+            likely = start + 2 + np.flatnonzero(2 * near > (~np.isnan(own)).sum(axis=1))
+            for row in likely[:5].tolist():
+                if Tally.of(values[start:row]).explains(values[row], hinted[row]) == "totals":
+                    found[row], start = "subtotals", row + 1
+                    break
+            else:
+                break
+    return found if len(found) > 1 else {}
