@@ -31,3 +31,5 @@ class Table:
     """Without a header, the columns are x1, x2, ..."""
     faults: Mapping[Hashable, str] = field(default_factory=dict)
     """Numeric columns spoilt by a few other cells, held as text, and what to say if one is used."""
+    codes: Mapping[Hashable, pd.Series] = field(default_factory=dict)
+    """The numbers behind categories of SPSS or Stata value labels, for analysing them after all."""

@@ -14,6 +14,7 @@ from eigenlens.arrays import Floats, Mask
 from eigenlens.data.files.grammar import BOUND, NUMBER, PADDING, TEXT, Texts, matches, read_cells
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.table import Table
+from eigenlens.errors import InputError
 from eigenlens.words import joined, named, quoted
 
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -53,6 +54,15 @@ def numbers_from_text(frame: pd.DataFrame, decimal: str | None = None) -> Table:
     notes = [f"Read the text in {named(names[column] for column in converted)} as numbers."]
     notes = notes + columns.notes if len(converted) else []
     return Table(frame, notes=tuple(notes), faults=columns.faults)
+
+
+def strict_numbers(frame: pd.DataFrame, decimal: str | None = None) -> Floats:
+    """Rows x columns of text that must be numbers, 007 included. Raises at the first stray cell."""
+    grid = grid_of_frame(frame)
+    marks, every = settle_marks(grid, decimal), np.ones(frame.shape[1], bool)
+    for fault in find_faults(grid, list(frame.columns), marks, ",", every).values():
+        raise InputError(fault)
+    return values_of(grid, marks)
 
 
 def may_hold_numbers(column: pd.Series) -> bool:

@@ -30,7 +30,9 @@ def find_encoding(data: bytes) -> str | None:
     if b"\0" not in data[:4096]:
         if data.isascii():
             return None
-        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+        # chardet judges by letters: numbers and repeats would drown the few that tell.
+        lines = b" ".join(line for line in data.splitlines() if not line.isascii())
+        data = b" ".join(dict.fromkeys(re.split(rb'[\d\s.,;"-]+', lines)))
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
@@ -41,6 +43,13 @@ def find_encoding(data: bytes) -> str | None:
             "xlsx or Parquet; if it is text after all, give --encoding."
         )
     return encoding
+
+
+def encoding_notes(found: str | None) -> list[str]:
+    """Unicode is recognised for certain; the older encodings only probably."""
+    if found is None or found.lower().startswith("utf"):
+        return []
+    return [f"Read the text as {found}. If letters look wrong, give --encoding."]
 
 
 def decode(data: bytes, encoding: str | None, first_line: int = 1) -> str:
@@ -62,12 +71,12 @@ class Dialect:
     edges: tuple[int, ...] = ()
     """Where the columns start, in aligned text that has blank cells."""
 
-    def split(self, text: str) -> tuple[Texts, Indices, Indices]:
-        """All the cells, the number in each row, and each row's line, counted from 0."""
+    def split(self, text: str, first_line: int) -> tuple[Texts, Indices, Indices]:
+        """All the cells, the number in each row, and each row's line."""
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         if self.separator != " " and '"' in text:
-            return self._split_quoted(text)
+            return self._split_quoted(text, first_line)
         lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
         if self.separator != " ":
             rows = pc.split_pattern(lines, self.separator)
@@ -76,21 +85,21 @@ class Dialect:
         else:
             rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
         widths = pc.list_value_length(rows).to_numpy().astype(np.intp)
-        return rows.flatten(), widths, np.arange(len(rows))
+        return rows.flatten(), widths, np.arange(len(rows)) + first_line
 
-    def _split_quoted(self, text: str) -> tuple[Texts, Indices, Indices]:
+    def _split_quoted(self, text: str, first_line: int) -> tuple[Texts, Indices, Indices]:
         # The last row is a sentinel: a quote that never closes swallows it.
         source = io.StringIO(text + "\n.")
         reader = csv.reader(source, delimiter=self.separator, skipinitialspace=True)
-        rows, lines = [], [0]
+        rows, lines = [], [first_line]
         try:
             for row in reader:
                 rows.append(row)
-                lines.append(reader.line_num)
+                lines.append(first_line + reader.line_num)
         except csv.Error as error:
-            raise UnclosedQuoteError(lines[-1]) from error
+            raise _unclosed_quote(lines[-1]) from error
         if rows.pop() != ["."]:
-            raise UnclosedQuoteError(lines[-2])
+            raise _unclosed_quote(lines[-2])
         cells = pa.array(list(chain.from_iterable(rows)), pa.string())
         return cells, np.array([len(row) for row in rows], np.intp), np.array(lines[:-2], np.intp)
 
@@ -108,14 +117,11 @@ class Dialect:
         return [inner.replace('""', '"') or bare for inner, bare in _WORD.findall(line)]
 
 
-class UnclosedQuoteError(Exception):
-    """Its argument is the line, counted from 0 within the text that was split."""
-
-    def explained(self, first_line: int) -> InputError:
-        return InputError(
-            f"Line {first_line + self.args[0]} opens a quote that does not close within "
-            f"{limits.LONGEST_CELL:,} characters, or before the file ends. Close it or remove it."
-        )
+def _unclosed_quote(line: int) -> InputError:
+    return InputError(
+        f"Line {line} opens a quote that does not close within {limits.LONGEST_CELL:,} "
+        "characters, or before the file ends. Close it or remove it."
+    )
 
 
 def find_dialect(text: str, separator: str | None) -> Dialect:
@@ -133,7 +139,7 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
 
 
 def _find_separator(text: str) -> str:
-    lines = [line for line in _QUOTED.sub("q", text).splitlines() if line.strip()]
+    lines = [line for line in _QUOTED.sub("q", text).replace("\0", "").splitlines() if line.strip()]
     # Titles, comments and footers have separators of their own, but few numbers.
     lines = [line[:1000] for line in lines[:300]]
     counts = np.array([len(re.findall(r"\d+", line)) for line in lines] or [0])

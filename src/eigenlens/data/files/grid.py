@@ -1,5 +1,6 @@
 """The cells of a text file or a sheet in their rows, before anything is known of the table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.files import limits
 from eigenlens.data.files.grammar import BLANK, Cells, Texts, read_cells
 from eigenlens.errors import InputError
-from eigenlens.words import quoted
+from eigenlens.words import joined, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,11 @@ class Grid:
     def filled(self) -> Mask:
         return np.asarray(self.kinds != BLANK)
 
+    @cached_property
+    def leading(self) -> Indices:
+        """Each row's first cell that is not blank, as a position in `cells`."""
+        return self.index[np.arange(len(self)), self.filled.argmax(axis=1)]
+
     def rows(self, which: Indices | Mask | slice) -> "Grid":
         return replace(
             self, index=self.index[which], lines=self.lines[which], widths=self.widths[which]
@@ -99,6 +105,13 @@ class Grid:
 
     def place(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]}"
+
+    def places(self, rows: Iterable[int]) -> str:
+        """Such as "line 3 ('Total 12 40')", or "lines 1 and 2 ('Results', ...)"."""
+        rows = list(rows)
+        if len(rows) == 1:
+            return f"{self.place(rows[0])} ({self.excerpt(rows[0])})"
+        return f"{self.line_word}s {joined(self.lines[rows])} ({self.excerpt(rows[0])}, ...)"
 
     def excerpt(self, row: int) -> str:
         return quoted(" ".join(" ".join(self.words(row)[:60]).split()))

@@ -40,6 +40,9 @@ class Shape:
         self.width = int(np.bincount(grid.widths, weights=self.solid + 1e-9).argmax())
         self.comment: Mask = matches(grid.text(slice(None), 0), r"^(#|//|%\s)")
         self.comment &= grid.kinds[:, 0] == TEXT
+        keyed = matches(grid.cells.text.take(grid.leading), "[:=]$")
+        self.setting: Mask = keyed & (grid.filled.sum(axis=1) <= 2)
+        """Such as 'Operator:, Ann'."""
         # The first column tells nothing: a title fills it, and a header may leave it blank.
         self.telling = self.numeric.copy()
         if self.numeric.sum() > 1:
@@ -86,6 +89,7 @@ def _row_of_names(shape: Shape, first: int) -> int | None:
     cover = grid.filled[:first, shape.telling].sum(axis=1)
     wordy = (shape.words > 0) & (shape.words >= shape.numbers)
     fits = ~shape.comment | np.isin(grid.widths - shape.width, (0, 1))
+    fits &= ~shape.setting
     rows = np.flatnonzero((wordy & fits)[:first] & (cover >= shape.telling.sum() / 2))
     rows = rows[-_MOST_HEADER_ROWS:]
     if not len(rows):
@@ -129,7 +133,7 @@ def _continues_header(shape: Shape, row: int) -> bool:
 def _top_of_data(shape: Shape, first: int) -> int:
     """Without a header, rows with many gaps may come before the first solid one."""
     data = (shape.numbers + shape.markers > 0) & ~shape.comment & (shape.grid.widths == shape.width)
-    data &= ~matches(shape.grid.text(slice(None), 0), "[:=]$")
+    data &= ~shape.setting
     while first and data[first - 1]:
         first -= 1
     return first

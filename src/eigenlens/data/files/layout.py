@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from eigenlens.arrays import Indices, Mask
 from eigenlens.data.files.columns import (
@@ -22,7 +23,7 @@ from eigenlens.data.files.totals import SUMMARY_WORD, find_summaries
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
-from eigenlens.words import counted, joined, quoted
+from eigenlens.words import counted, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Outline:
 
     width: int
     """No row has anything beyond this many cells."""
+    usual_width: int
+    """Rows may end in more separators than the header does."""
     least_width: int
     """A row may leave off trailing cells of text, but no numbers."""
     header: list[str] | None
@@ -43,7 +46,7 @@ class Outline:
         remark = matches(first, r"^(#|//)") & (grid.kinds[:, 0] == TEXT)
         keep = ~(remark & ((numbers == 0) | (grid.widths != self.width)))
         if self.header:
-            for row in np.flatnonzero(matches(first, f"^\\Q{self.header[0]}\\E$")).tolist():
+            for row in np.flatnonzero(pc.equal(first, self.header[0])).tolist():
                 keep[row] &= grid.words(row)[: self.width] != self.header
         long = np.asarray(grid.filled[:, self.width :].any(axis=1))
         for row in np.flatnonzero(keep & (long | (grid.widths < self.least_width))).tolist():
@@ -90,7 +93,7 @@ class Layout:
 
     def without(self, summaries: dict[int, str]) -> "Layout":
         notes = [
-            f"Skipped {_places(self.body, rows)}: the {name} of other rows."
+            f"Skipped {self.body.places(rows)}: the {name} of other rows."
             for name in dict.fromkeys(summaries.values())
             for rows in [[row for row in summaries if summaries[row] == name]]
         ]
@@ -137,7 +140,7 @@ def table_of_grid(
     last = len(body) - 1
     if last not in summaries and hinted[last] and "total" in body.excerpt(last).lower():
         layout.notes.append(
-            f"Kept {_places(body, [last])} as data: its numbers are not the totals of the others."
+            f"Kept {body.places([last])} as data: its numbers are not the totals of the others."
         )
     columns = layout.typed(options.decimal, separator)
     if options.transpose and len(layout.body) > 2:
@@ -162,7 +165,7 @@ def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
         ),
         "below the table": range(stop, len(grid)),
     }
-    notes = [f"Skipped {_places(grid, rows)}, {why}." for why, rows in skipped.items() if rows]
+    notes = [f"Skipped {grid.places(rows)}, {why}." for why, rows in skipped.items() if rows]
     body = grid.rows(slice(start, stop))
     cells, width = None, shape.width
     if header is not None:
@@ -170,13 +173,13 @@ def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
         width = int(grid.widths[header])
         cells = grid.words(header)[:width]
     least = int(np.flatnonzero(shape.numeric[:width]).max(initial=-1)) + 1
-    outline = Outline(width, least, cells)
+    outline = Outline(width, shape.width, least, cells)
     keep = outline.rows_of_data(body)
     if not keep.any():
         raise InputError(f"{quoted(path.name)} holds comments, but no data.")
     if not keep.all():
         rows = np.flatnonzero(~keep).tolist()
-        notes.append(f"Skipped {_places(body, rows)}: a comment, or the header again.")
+        notes.append(f"Skipped {body.places(rows)}: a comment, or the header again.")
     layout = _named(body.rows(keep), outline, notes)
     return replace(layout, footer_line=int(grid.lines[stop]) if stop < len(grid) else None)
 
@@ -198,10 +201,11 @@ def _named(body: Grid, outline: Outline, notes: list[str]) -> Layout:
 def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> Grid:
     grid, width = shape.grid, shape.width
     if shape.solid[header]:
-        notes.append(f"Took the numbers on {_places(grid, [header])} for the columns' names.")
+        notes.append(f"Took the numbers on {grid.places([header])} for the columns' names.")
     if grid.widths[header] == width + 1 and grid.words(header)[0] == "#":
         return grid.shifted(header, -1)
-    if grid.widths[header] == width - 1 and body.filled[:, width - 1].mean() > 0.5:
+    beyond = body.filled[:, np.flatnonzero(grid.filled[header])[-1] + 1 :]
+    if grid.widths[header] == width - 1 and (beyond.mean(axis=0) > 0.5).any():
         first = body.text(slice(None), 0)
         if len(first.unique()) == len(first) and not matches(first, r"^-?\d+[.,]\d+$").any():
             notes.append("The header is one cell short, as R writes it: column 1 has no name.")
@@ -235,18 +239,10 @@ def _turned(grid: Grid, notes: list[str]) -> tuple[Grid, list[str]]:
     inside = np.flatnonzero((counts > counts.max() / 2) | ((grid.kinds == NUMBER).sum(axis=1) > 1))
     outside = [*range(inside[0]), *range(inside[-1] + 1, len(grid))]
     if outside:
-        notes = [*notes, f"Skipped {_places(grid, outside)}, outside the table."]
+        notes = [*notes, f"Skipped {grid.places(outside)}, outside the table."]
     grid = grid.rows(slice(inside[0], inside[-1] + 1))
     width = int(np.bincount(grid.widths).argmax())
     if grid.widths[0] == width - 1 and grid.filled[1:, width - 1].any():
         grid = grid.shifted(0, 1)
     least = int(np.flatnonzero(grid.filled[:, :width].any(axis=0)).max(initial=-1)) + 1
-    return grid.rows(Outline(width, least, None).rows_of_data(grid)).transposed(), notes
-
-
-def _places(grid: Grid, rows: Iterable[int]) -> str:
-    """'line 3 ('Total 12 40')', or 'lines 1, 2 and 3 ('Results', ...)'."""
-    rows = list(rows)
-    if len(rows) == 1:
-        return f"{grid.place(rows[0])} ({grid.excerpt(rows[0])})"
-    return f"{grid.line_word}s {joined(grid.lines[rows])} ({grid.excerpt(rows[0])}, ...)"
+    return grid.rows(Outline(width, width, least, None).rows_of_data(grid)).transposed(), notes

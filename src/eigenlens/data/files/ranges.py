@@ -1,0 +1,217 @@
+"""Reading a run of rows from the middle of a text file whose layout is known."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from eigenlens.arrays import Floats, Indices, Mask
+from eigenlens.data.files import limits
+from eigenlens.data.files.columns import find_faults, frame_of, settle_marks, values_of
+from eigenlens.data.files.dialect import Dialect, decode, find_encoding
+from eigenlens.data.files.grammar import MARKERS, Texts
+from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.layout import Outline
+from eigenlens.data.files.opening import Opened, line_too_long
+from eigenlens.errors import InputError
+
+_LINE_END = re.compile(rb"\r\n?|\n")
+_REST_OF_QUOTED_CELL = re.compile(rb'(?:[^"]++|"")*+"[,;|\t\r\n]')
+_GAPS = sorted({"", "None", *MARKERS, *map(str.lower, MARKERS), *map(str.upper, MARKERS)})
+# Beyond this, Arrow's CSV reader spends longer on setting up the columns than on reading them.
+_MANY_COLUMNS = 2000
+
+
+def next_row(file: Opened, offset: int) -> int:
+    """The start of a later line that is outside quotes, found without reading from the top.
+
+    A line is outside if the next quote cannot be the one that closes a cell.
+    """
+    start = first = _next_line(file, offset)
+    for _ in range(20):
+        closing = _REST_OF_QUOTED_CELL.match(file.read(start, start + limits.LONGEST_CELL))
+        if closing is None:
+            return start
+        start = _next_line(file, start + closing.end() - 1)
+    # Inch marks on every line, presumably. If not, the run that ends here finds its quote unclosed.
+    return first
+
+
+def _next_line(file: Opened, offset: int) -> int:
+    step = 2**16
+    for start in range(offset, file.size, step):
+        if start - offset > limits.LONGEST_LINE:
+            raise line_too_long()
+        end = _LINE_END.search(file.read(start, start + step + 1))
+        if end and end.start() < step:
+            return start + end.end()
+    return file.size
+
+
+def line_at(file: Opened, offset: int) -> int:
+    """The number of the line that starts here. It reads all that comes before."""
+    line = 1
+    for start in range(0, offset, limits.PART_BYTES):
+        size = min(limits.PART_BYTES, offset - start)
+        data = np.frombuffer(file.read(start, start + size + 1).ljust(size + 1), np.uint8)
+        feeds = data == ord("\n")
+        line += int(np.count_nonzero(feeds[:-1] | ((data[:-1] == ord("\r")) & ~feeds[1:])))
+    return line
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """How to read any rows of a file. The arrays have an entry for each named column."""
+
+    file: Opened
+    encoding: str | None
+    dialect: Dialect
+    outline: Outline
+    names: list[str]
+    positions: Indices
+    numeric: Mask
+    marks: NDArray[np.str_]
+
+    def parts(self, start: int, stop: int, size: int) -> list["TextPart"]:
+        return [TextPart(self, start, stop, offset, size) for offset in range(start, stop, size)]
+
+    def read(self, start: int, stop: int, names: Sequence[Hashable]) -> pd.DataFrame:
+        data = self.file.read(start, stop)
+        columns = np.array([self._column_of[name] for name in names], np.intp)
+        numbers, words = columns[self.numeric[columns]], columns[~self.numeric[columns]]
+        try:
+            values, text = self._read(data, numbers, words, first_line=1)
+        except InputError:
+            # Only a message is worth counting the lines for.
+            values, text = self._read(data, numbers, words, line_at(self.file, start))
+        return frame_of(names, self.numeric[columns], values, text)
+
+    @cached_property
+    def _column_of(self) -> dict[Hashable, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    @cached_property
+    def _unused(self) -> Indices:
+        return np.setdiff1d(np.arange(self.outline.width), self.positions)
+
+    def _read(
+        self, data: bytes, numbers: Indices, words: Indices, first_line: int
+    ) -> tuple[Floats, list[Texts]]:
+        if not data.isascii():
+            data = decode(data, self.encoding or find_encoding(data), first_line).encode()
+        # Without one column of numbers, an empty row or a repeated header would pass for data.
+        probed = numbers if len(numbers) else np.flatnonzero(self.numeric)[:1]
+        marks = set(self.marks[probed].tolist())
+        flat = self.dialect.separator == " " or self.outline.width > _MANY_COLUMNS
+        read = self._plain_cells if flat else self._plain_columns
+        try:
+            if len(marks) == 1 and (found := read(data, probed, words, marks.pop() or ".")):
+                values, text = found
+                finite = np.isfinite(values)
+                if finite.all() or (finite.any(axis=1).all() and not np.isinf(values).any()):
+                    return values[:, : len(numbers)], text
+        except pa.ArrowException:
+            pass  # Some cell is not a plain number, or some row is odd: the grammar decides.
+        return self._any_cells(data, numbers, words, first_line)
+
+    def _plain_columns(
+        self, data: bytes, numbers: Indices, words: Indices, mark: str
+    ) -> tuple[Floats, list[Texts]] | None:
+        separator, quotes = self.dialect.separator, b'"' in data
+        # Arrow does not mind a quote that never closes, and keeps one that follows a space.
+        if quotes and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
+            return None
+        width = self.outline.usual_width
+        types = {
+            **dict.fromkeys(self.positions[numbers].tolist(), pa.float64()),
+            **dict.fromkeys(self.positions[words].tolist(), pa.string()),
+            **dict.fromkeys([*self._unused.tolist(), *range(self.outline.width, width)], pa.null()),
+        }
+        table = csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=len(data) + 1,
+                column_names=list(map(str, range(width))),
+            ),
+            csv.ParseOptions(
+                delimiter=separator, quote_char='"' if quotes else False, newlines_in_values=quotes
+            ),
+            csv.ConvertOptions(
+                column_types={str(position): type for position, type in types.items()},
+                include_columns=list(map(str, types)),
+                null_values=_GAPS,
+                decimal_point=mark,
+            ),
+        )
+        values = np.empty((table.num_rows, len(numbers)), order="F")
+        for place, column in enumerate(values.T):
+            column[:] = table.column(place).to_numpy()
+        return values, table.columns[len(numbers) : len(numbers) + len(words)]
+
+    def _plain_cells(
+        self, data: bytes, numbers: Indices, words: Indices, mark: str
+    ) -> tuple[Floats, list[Texts]] | None:
+        cells, widths, _ = self.dialect.split(data.decode().rstrip("\r\n"), first_line=1)
+        width = self.outline.width
+        if len(self._unused) or (widths != width).any():
+            return None
+        rows = np.arange(0, len(cells), width)
+        digits = cells.take((rows[:, None] + self.positions[numbers]).ravel())
+        if mark == ",":
+            if pc.any(pc.match_substring(digits, ".")).as_py():
+                return None
+            digits = pc.replace_substring(digits, ",", ".")
+        try:
+            values = digits.cast(pa.float64())
+        except pa.ArrowInvalid:
+            values = pc.if_else(pc.is_in(digits, pa.array(_GAPS)), None, digits).cast(pa.float64())
+        values = values.to_numpy(zero_copy_only=False).reshape(len(rows), -1)
+        return values, [cells.take(rows + position) for position in self.positions[words]]
+
+    def _any_cells(
+        self, data: bytes, numbers: Indices, words: Indices, first_line: int
+    ) -> tuple[Floats, list[Texts]]:
+        grid = Grid.of(*self.dialect.split(data.decode(), first_line)).widened(self.outline.width)
+        grid = grid.rows(self.outline.rows_of_data(grid))
+        for row, unused in np.argwhere(grid.filled[:, self._unused])[:1].tolist():
+            raise InputError(
+                f"{grid.place(row).capitalize()} has a value in column {self._unused[unused] + 1}, "
+                "which has no name and is empty in the first rows. Name the column, or clear it."
+            )
+        block, marks = grid.columns(self.positions[numbers]), self.marks[numbers]
+        if not all(marks):
+            marks = np.where(marks == "", settle_marks(block, None), marks)
+        names = [self.names[column] for column in numbers]
+        every = np.ones(len(names), bool)
+        for fault in find_faults(block, names, marks, self.dialect.separator, every).values():
+            raise InputError(fault)
+        return values_of(block, marks), [grid.text(slice(None), p) for p in self.positions[words]]
+
+
+@dataclass(frozen=True, eq=False)
+class TextPart:
+    """About `size` bytes from `offset`, of the rows that lie between `start` and `stop`."""
+
+    plan: Plan
+    start: int
+    stop: int
+    offset: int
+    size: int
+
+    def __call__(self, names: Sequence[Hashable]) -> pd.DataFrame:
+        with self.plan.file.unchanged():
+            start, stop = self._edge(self.offset), self._edge(self.offset + self.size)
+            return self.plan.read(start, stop, names)
+
+    def _edge(self, offset: int) -> int:
+        if self.start < offset < self.stop:
+            offset = next_row(self.plan.file, offset)
+        return min(offset, self.stop)
