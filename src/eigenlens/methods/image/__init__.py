@@ -1,0 +1,1 @@
+"""Compression and denoising of images by the principal components of their own pixels."""

@@ -1,0 +1,1 @@
+"""Image files as arrays, with what is needed to show them as they were."""
