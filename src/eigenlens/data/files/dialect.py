@@ -19,7 +19,7 @@ from eigenlens.words import suggestion
 SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
-_NUMBER = r"[-+−(]?[$€£]?[.,]?\d[\d.,]*+(?:[eEdD][-+]?\d+)?[%)]?"
+_NUMBER = r"[-+−(]?[$€£]?[.,]?\d++(?:[.,]\d{3})*(?:[.,]\d*+)?(?:[eEdD][-+]?\d+)?[%)]?"
 _SPACED_NUMBER = re.compile(rf"(?<!\S){_NUMBER}(?!\S)")
 _SPACED_NUMBERS = re.compile(rf"(?<!\S){_NUMBER}(?<![.,]) +{_NUMBER}(?<![.,])(?!\S)")
 _WORD = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|([^ \t]+)')
@@ -146,10 +146,7 @@ def _find_separator(text: str) -> str:
     rich = counts >= np.bincount(counts, weights=counts).argmax() / 2
     lines = [line for line, keep in zip(lines, rich, strict=False) if keep][-40:]
     found = [mark for mark in SEPARATORS if sum(mark in line for line in lines) > len(lines) / 2]
-    if (
-        found == [","]
-        and sum(bool(_SPACED_NUMBERS.search(line)) for line in lines) > len(lines) / 2
-    ):
+    if found == [","] and sum(map(_has_spaces_between_numbers, lines)) > len(lines) / 2:
         return " "
     if len(found) < 2:  # There is nothing to choose, and the import takes a fifth of a second.
         return found[0] if found else " "
@@ -162,6 +159,11 @@ def _find_separator(text: str) -> str:
             f"The separator could be {' or '.join(map(repr, found))}. Give it with --separator."
         )
     return str(dialect.delimiter)
+
+
+def _has_spaces_between_numbers(line: str) -> bool:
+    """As in '1,5  2,5', where no comma can be a separator."""
+    return bool(_SPACED_NUMBERS.search(line)) and not re.search(r"\D,|,\D", line)
 
 
 def _find_alignment(text: str) -> Dialect:

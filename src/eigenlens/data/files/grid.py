@@ -69,7 +69,7 @@ class Grid:
     @cached_property
     def leading(self) -> Indices:
         """Each row's first cell that is not blank, as a position in `cells`."""
-        return self.index[np.arange(len(self)), self.filled.argmax(axis=1)]
+        return np.asarray(self.index[np.arange(len(self)), self.filled.argmax(axis=1)])
 
     def rows(self, which: Indices | Mask | slice) -> "Grid":
         return replace(

@@ -171,7 +171,8 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
         return True
     if even and even_below < 0.5 and (unlike or (len(top) > 4 and not even_below)):
         return True
-    if (even and even_below < 0.5) or (apart and len(top) > 1 and len(set(top)) == len(top)):
+    exact = even and np.allclose(np.diff(top, 2), 0, atol=1e-9 * np.abs(top).max())
+    if (exact and even_below < 0.5) or (apart and len(top) > 1 and len(set(top)) == len(top)):
         raise InputError(
             f"{grid.place(row).capitalize()} ({grid.excerpt(row)}) may be a header of numbers or "
             "the first row of data. Say which, with --header or --no-header."

@@ -49,7 +49,7 @@ def printed_in_grid(grid: Grid, options: ReadOptions, separator: str | None) -> 
     worded = (grid.kinds == TEXT) & ~matches(grid.cells.text, r"^[-−]?\d*[.,]\d")[grid.index]
     label_stop = np.where(worded, columns + 1, 0).max(axis=1, initial=0)
     entries = (columns >= label_stop[:, None]) & (grid.kinds >= NUMBER)
-    remark = matches(grid.cells.text, _REMARK)[grid.index].any(axis=1)
+    remark = np.asarray(matches(grid.cells.text, _REMARK)[grid.index].any(axis=1))
     body = np.flatnonzero((entries & (grid.kinds == NUMBER)).any(axis=1) & ~remark).tolist()
     if not body:
         raise InputError("The file has no rows of numbers, so it does not hold a matrix.")
