@@ -121,7 +121,7 @@ def type_columns(
     values = values_of(grid, marks)
     numeric = mostly_numbers(grid)
     codes = _codes(grid, values, numeric)
-    numeric &= ~codes
+    numeric = (numeric & ~codes) | _spoilt_measurements(grid, ~numeric)
     faults = find_faults(grid, names, marks, separator, numeric)
     numeric &= np.array([name not in faults for name in names], bool)
     notes = _notes(grid, names, marks, values, numeric)
@@ -129,6 +129,19 @@ def type_columns(
         kept = named(names[column] for column in np.flatnonzero(codes).tolist())
         notes.append(f"Kept {kept} as text: leading zeros or very many digits mark a code.")
     return Columns(values, numeric, marks, faults, notes)
+
+
+def _spoilt_measurements(grid: Grid, text: Mask) -> Mask:
+    """Columns that are mostly 'n.d.', or are all like '2.5 mm', yet are not categories."""
+    spoilt = np.zeros_like(text)
+    for column in np.flatnonzero(text[1:]) + 1:
+        kinds = grid.kinds[:, column]
+        numbers, words = (grid.text(kinds == kind, column).unique() for kind in (NUMBER, TEXT))
+        spoilt[column] = len(numbers) > 2 * len(words) + 2
+        if len(words) > 12 and matches(words, r"^-?\d[\d.,]* ?[\pL°]{1,4}$").all():
+            units = pc.replace_substring_regex(words, r"^[-\d., ]+", "").unique()
+            spoilt[column] = len(units) == 1 and matches(words, "[., ]").any()
+    return spoilt
 
 
 def _codes(grid: Grid, values: Floats, numeric: Mask) -> Mask:

@@ -81,7 +81,7 @@ class Dialect:
         if self.separator != " ":
             rows = pc.split_pattern(lines, self.separator)
         elif self.edges or self.least_spaces > 1 or '"' in text:
-            rows = pa.array(map(self._split_aligned, lines.to_pylist()), pa.list_(pa.string()))
+            rows = pa.array(map(self.split_aligned, lines.to_pylist()), pa.list_(pa.string()))
         else:
             rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
         widths = pc.list_value_length(rows).to_numpy().astype(np.intp)
@@ -89,11 +89,13 @@ class Dialect:
 
     def _split_quoted(self, text: str, first_line: int) -> tuple[Texts, Indices, Indices]:
         # The last row is a sentinel: a quote that never closes swallows it.
-        source = io.StringIO(text + "\n.")
+        source = list(io.StringIO(text + "\n."))
         reader = csv.reader(source, delimiter=self.separator, skipinitialspace=True)
         rows, lines = [], [first_line]
         try:
             for row in reader:
+                if first_line + reader.line_num > lines[-1] + 1:
+                    self._check_quotes(source[lines[-1] - first_line : reader.line_num])
                 rows.append(row)
                 lines.append(first_line + reader.line_num)
         except csv.Error as error:
@@ -103,15 +105,17 @@ class Dialect:
         cells = pa.array(list(chain.from_iterable(rows)), pa.string())
         return cells, np.array([len(row) for row in rows], np.intp), np.array(lines[:-2], np.intp)
 
-    def _split_aligned(self, line: str) -> list[str]:
+    def _check_quotes(self, lines: list[str]) -> None:
+        """A stray quote, closed by the next stray one, would take the rows between for one cell."""
+        unpadded = (re.sub('" +', '"', line) for line in lines)
+        list(csv.reader(unpadded, delimiter=self.separator, skipinitialspace=True, strict=True))
+
+    def split_aligned(self, line: str) -> list[str]:
         if self.edges:
             line = line.expandtabs()
-            if not any(
-                line[edge - 1 : edge + 1].count(" ") == 0 < len(line) - edge
-                for edge in self.edges[1:]
-            ):
+            if all(" " in line[edge - 1 : edge + 1].ljust(2) for edge in self.edges[1:]):
                 return [line[start:stop] for start, stop in pairwise((*self.edges, None))]
-            return [line]
+            return line.split()
         if self.least_spaces > 1:
             return re.split(r"[ \t]{2,}|\t", line.strip())
         return [inner.replace('""', '"') or bare for inner, bare in _WORD.findall(line)]
@@ -119,8 +123,8 @@ class Dialect:
 
 def _unclosed_quote(line: int) -> InputError:
     return InputError(
-        f"Line {line} opens a quote that does not close within {limits.LONGEST_CELL:,} "
-        "characters, or before the file ends. Close it or remove it."
+        f"Line {line} opens a quote that does not close at the end of a cell (within "
+        f"{limits.LONGEST_CELL:,} characters). Close it or remove it."
     )
 
 
@@ -173,38 +177,36 @@ def _find_alignment(text: str) -> Dialect:
     rows = np.flatnonzero(counts > np.bincount(counts, weights=counts).argmax() / 2)
     if not len(rows) or len(lines[rows[0]]) > 2000:
         return Dialect(" ")
-    data, header = lines[rows[0] : rows[-1] + 1], lines[max(0, rows[0] - 1)]
+    data, above = lines[rows[0] : rows[-1] + 1], lines[max(0, rows[0] - 2) : rows[0]]
+    # The line just above the data may be a rule, or the name of pandas' index.
+    above = [line for line in above if len(line.split()) > 1 and re.search(r"\w", line)]
+    header = above[-1] if above else data[0]
 
-    def fits(dialect: Dialect, header_too: bool = True) -> bool:
-        cells = [dialect._split_aligned(line) for line in data]
-        width = len(cells[0])
+    def fits(dialect: Dialect, header: str) -> bool:
+        cells = [dialect.split_aligned(line) for line in data]
+        width, names = len(cells[0]), len(dialect.split_aligned(header))
+        as_in_r = names == width - 1 and len({row[0] for row in cells}) == len(cells)
         return (
             all(len(row) == width > 1 for row in cells)
-            and (not header_too or width - len(dialect._split_aligned(header)) in (0, 1))
+            and (names == width or as_in_r)
             and not any(_SPACED_NUMBERS.search(cell) for row in cells for cell in row)
         )
 
-    for dialect in (Dialect(" ", least_spaces=2), Dialect(" ")):
-        if fits(dialect):
-            return dialect
-    for table in ([header, *data], data):
-        if (edges := _edges(table)) and fits(Dialect(" ", edges=edges), len(table) > len(data)):
-            return (
-                Dialect(" ", edges=edges)
-                if len(table) > len(data) or not fits(Dialect(" "), False)
-                else Dialect(" ")
-            )
+    for top in (header, data[0]):
+        for dialect in (Dialect(" ", 2), Dialect(" "), Dialect(" ", edges=_edges(top, data))):
+            if fits(dialect, top):
+                return dialect
     return Dialect(" ")
 
 
-def _edges(lines: list[str]) -> tuple[int, ...]:
+def _edges(header: str, data: list[str]) -> tuple[int, ...]:
     """Where text starts again after a gap that runs down all the lines."""
-    characters = np.array([line.expandtabs() for line in lines])[:, None].view(np.uint32)
-    inked = characters > ord(" ")
+    lines = np.array([line.expandtabs()[:4000] for line in (header, *data)])
+    inked = lines[:, None].view(np.uint32) > ord(" ")
     used = np.asarray(inked.any(axis=0))
     starts = np.flatnonzero(used[1:] & ~used[:-1]) + 1
-    starts = starts[starts > used.argmax()]
-    # Under a name of two words, one of the words may have no data below it.
-    stops = [*starts[1:], len(used)]
-    edges = [int(a) for a, b in zip(starts, stops, strict=False) if inked[1:, a:b].any()]
-    return (0, *edges) if edges else ()
+    spans = pairwise([*starts[starts > used.argmax()].tolist(), len(used)])
+    # A space within a name has no data below the next word, and one within labels no name above.
+    return 0, *(
+        a for a, b in spans if inked[1:, a:b].any() and (inked[0, a:b].any() or not used[a - 2])
+    )

@@ -40,6 +40,8 @@ class Shape:
         self.width = int(np.bincount(grid.widths, weights=self.solid + 1e-9).argmax())
         self.comment: Mask = matches(grid.text(slice(None), 0), r"^(#|//|%\s)")
         self.comment &= grid.kinds[:, 0] == TEXT
+        if self.comment[self.solid].sum() > self.solid.sum() / 2:
+            self.comment[:] = False  # The rows are labelled #1, #2 and so on.
         keyed = matches(grid.cells.text.take(grid.leading), "[:=]$")
         self.setting: Mask = keyed & (grid.filled.sum(axis=1) <= 2)
         """Such as 'Operator:, Ann'."""
@@ -60,7 +62,8 @@ def find_header(shape: Shape, header: bool | None, decimal: str | None) -> tuple
     if names is None and header:
         top = _top_of_data(shape, first)
         return top, top + 1
-    if _numbers_are_names(shape, first, decimal, has_rival=names is not None):
+    has_rival = names is not None and shape.grid.filled[names].sum() >= shape.numbers[first]
+    if _numbers_are_names(shape, first, decimal, bool(has_rival)):
         names = first
     if names is None:
         return None, _top_of_data(shape, first)
@@ -167,7 +170,8 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
         corner and len(set(top)) == len(top) and (even or whole or apart or not shape.numeric[0])
     )
     unlike = apart or whole
-    if worded or corner or (years and unlike):
+    ordered = len(top) > 3 and abs(np.sign(np.diff(top)).sum()) == len(top) - 1
+    if worded or corner or (years and unlike) or (ordered and apart):
         return True
     if even and even_below < 0.5 and (unlike or (len(top) > 4 and not even_below)):
         return True

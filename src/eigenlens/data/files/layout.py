@@ -40,15 +40,23 @@ class Outline:
     """The header's cells, to know it when it comes again."""
 
     def rows_of_data(self, grid: Grid) -> Mask:
-        """All but comments and repeats of the header. Raises if a row has the wrong width."""
+        """All but comments, headings and the header again. Raises if a row has the wrong width."""
         numbers = (grid.kinds == NUMBER).sum(axis=1)
         first = grid.text(slice(None), 0)
-        remark = matches(first, r"^(#|//)") & (grid.kinds[:, 0] == TEXT)
-        keep = ~(remark & ((numbers == 0) | (grid.widths != self.width)))
+        marked = matches(first, r"^(#|//)") & (grid.kinds[:, 0] == TEXT)
+        misfit = ~np.isin(grid.widths, (self.width, self.usual_width))
+        disabled = matches(first, r"^(#\s|//)")
+        disabled &= (disabled & ~misfit).sum() < (~misfit).sum() / 2
+        heading = (grid.widths == 1) & (grid.kinds[:, 0] == TEXT) & (self.least_width > 1)
+        keep = ~(heading | (marked & ((numbers == 0) | misfit | disabled)))
         if self.header:
             for row in np.flatnonzero(pc.equal(first, self.header[0])).tolist():
                 keep[row] &= grid.words(row)[: self.width] != self.header
         long = np.asarray(grid.filled[:, self.width :].any(axis=1))
+        if self.header and not self.header[-1]:
+            long |= (grid.widths > max(self.width, self.usual_width)) & grid.filled[
+                :, self.width - 1
+            ]
         for row in np.flatnonzero(keep & (long | (grid.widths < self.least_width))).tolist():
             remedy = (
                 "Look there for a separator too many, such as a comma in a cell without quotes."
@@ -102,14 +110,15 @@ class Layout:
 
     def typed(self, decimal: str | None, separator: str | None) -> Columns:
         columns = type_columns(self.body, self.names, settle_marks(self.body, decimal), separator)
-        filled = self.body.filled
-        for column in np.flatnonzero(columns.numeric & (filled.mean(axis=0) < 0.5)).tolist():
-            if (name := self.names[column]) in self.unnamed and column:
+        body = self.body
+        for column in np.flatnonzero(body.filled.mean(axis=0) < 0.5).tolist():
+            name = self.names[column]
+            if name in self.unnamed and column and (body.kinds[:, column] == NUMBER).any():
                 columns.numeric[column] = False
-                columns.faults[name] = (
-                    f"{self.body.place(int(filled[:, column].argmax())).capitalize()} has a number "
-                    f"in column {self.positions[column] + 1}, which has no name and is mostly "
-                    f"empty. Name or clear the column, or leave it out with --exclude {name}."
+                columns.faults.pop(name, None)
+                columns.notes.append(
+                    f"Took column {self.positions[column] + 1} for side notes, and kept it as "
+                    "text: it has no name, and is mostly empty."
                 )
         return columns
 
@@ -132,9 +141,13 @@ def table_of_grid(
         grid, notes = _turned(grid, notes)
     layout = find_layout(grid, path, options)
     body = layout.body
+    if len(layout.names) == 1 and matches(body.text(slice(None)), "[,;\t].*[,;\t]").all():
+        raise InputError(
+            f"Each row is one cell, such as {body.excerpt(0)}. Check --separator, remove any "
+            "quotes around whole lines, or in a spreadsheet use Text to Columns."
+        )
     numeric, hinted = mostly_numbers(body), layout.hinted_rows()
     values = values_of(body, settle_marks(body, options.decimal))
-    # Under a column of row numbers, 'Total' must not make the column look like text.
     summaries = find_summaries(values[:, numeric], hinted)
     layout = layout.without(summaries)
     last = len(body) - 1
@@ -179,7 +192,7 @@ def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
         raise InputError(f"{quoted(path.name)} holds comments, but no data.")
     if not keep.all():
         rows = np.flatnonzero(~keep).tolist()
-        notes.append(f"Skipped {body.places(rows)}: a comment, or the header again.")
+        notes.append(f"Skipped {body.places(rows)}: a comment, a heading, or the header again.")
     layout = _named(body.rows(keep), outline, notes)
     return replace(layout, footer_line=int(grid.lines[stop]) if stop < len(grid) else None)
 
@@ -210,6 +223,11 @@ def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> 
         if len(first.unique()) == len(first) and not matches(first, r"^-?\d+[.,]\d+$").any():
             notes.append("The header is one cell short, as R writes it: column 1 has no name.")
             return grid.shifted(header, 1)
+    if grid.filled[header, body.widths.max() :].any():
+        raise InputError(
+            f"The header on {grid.place(header)} has {grid.widths[header]:,} cells, but the rows "
+            f"have {width:,}. Put quotes around any name that has the separator in it."
+        )
     return grid
 
 
@@ -219,16 +237,16 @@ def _end_of_data(shape: Shape, start: int) -> int:
     if not shape.solid[start:].any():
         return len(grid)
     stop = int(np.flatnonzero(shape.solid)[-1]) + 1
-    remark = shape.comment | matches(grid.text(slice(None), 0), r"[:=]$|^\(\d+ rows?\)$")
-    values = shape.numbers + shape.markers
+    remark = shape.comment | matches(grid.cells.text.take(grid.leading), r"[:=]$|^\pL+: ")
     for row in range(len(grid) - 1, stop - 1, -1):
+        numbers, words = shape.numbers[row], shape.words[row]
         apart = grid.lines[row] - grid.lines[stop - 1] > row - stop + 1
-        words = shape.words[row] or grid.kinds[row, 0] == TEXT
-        prose = shape.words[row] > shape.numbers[row]
-        failed = shape.words[row] == shape.numeric.sum() > 1 and grid.widths[row] == shape.width
-        if failed and not apart and not remark[row]:
-            return row + 1
-        if values[row] and not (remark[row] or prose or (apart and words)):
+        worded = words or grid.kinds[row, 0] == TEXT
+        count = numbers == 1 < grid.filled[row].sum() and str(stop - start) in grid.words(row)[1:2]
+        if remark[row] or count or (apart and worded) or (words and grid.widths[row] < shape.width):
+            continue
+        # A row of words throughout is a failed measurement, which must not vanish as a footer.
+        if numbers or shape.markers[row] or words == shape.numeric.sum() > 1:
             return row + 1
     return stop
 

@@ -1,6 +1,7 @@
 """Reading a text file: whole if it is short, and otherwise by a plan made from its two ends."""
 
 import codecs
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,9 +30,18 @@ from eigenlens.words import quoted
 
 # Of a very wide file, however many bytes they take.
 _LEAST_HEAD_LINES = 6
+_OTHER_TEXT = re.compile(
+    rb"(?i)(?:\xef\xbb\xbf)?\s*(?:(?P<HTML><(?:!doctype|html|table))|(?P<XML><\?xml)|(?P<PDF>%PDF)"
+    rb'|(?P<JSON>\[\s*[\[{]|\{\s*"))'
+)
 
 
 def read_text(file: Opened, options: ReadOptions) -> Table:
+    if other := _OTHER_TEXT.match(file.read(0, 200)):
+        raise InputError(
+            f"{quoted(file.name.name)} holds {other.lastgroup}, which Eigenlens does not read. "
+            "Save the table as CSV, xlsx or Parquet."
+        )
     if file.size > 2 * limits.SAMPLE_BYTES and not options.transpose:
         file, options = _with_plain_line_ends(file, options)
         ends = _Ends.of(file, options)

@@ -8,12 +8,13 @@ import numpy as np
 
 from eigenlens.arrays import Floats, Mask
 
-MOST_SUMMARY_ROWS = 8
+MOST_SUMMARY_ROWS = 10
 
 SUMMARY_WORD = re.compile(
     r"\b(\w*tota\w+|sum|summe|somm[ae]|suma|gesamt|all|overall|mean|average|avg|medi[ae]\w*|moyenne"
     r"|mittelwert|s\.?d|st\.? ?d\w*|dev\w*|var|variance|min|minimum|max|maximum|count|n"
-    r"|разом|[ув]сього|итого|всего|сум+а|середнє|среднее)\b|[合总總小][计計]|平均",
+    r"|rows|records|range|sem?|cv|rsd|q[13]"
+    r"|разом|[ув]сього|итого|всего|сум+а|середнє|среднее)\b|[合总總小][计計]|平均|^\d\d%$",
     re.IGNORECASE,
 )
 """Such a label never makes a row a total, but it lowers the proof that the arithmetic must give."""
