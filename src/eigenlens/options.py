@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from eigenlens.errors import InputError
 from eigenlens.words import suggestion
@@ -46,6 +46,13 @@ class ReadOptions:
             check_flag("header", self.header)
         check_flag("transpose", self.transpose)
 
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        known = cls.__dataclass_fields__
+        for name in keywords.keys() - known.keys():
+            raise InputError(f"There is no option {name!r}. {suggestion(name, known)}")
+        return cls(**keywords)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Options(ReadOptions):
@@ -80,8 +87,8 @@ class Options(ReadOptions):
     """The column of row weights. The library also takes the weights themselves."""
     weight_kind: WeightKind = "relative"
     """Frequency weights are the same as repeating the rows."""
-    classes: Hashable | None = None
-    """A column of classes to push apart."""
+    classes: Hashable | Iterable[Hashable] | None = None
+    """A column of classes to push apart. The library also takes the classes themselves."""
     within: float = 0.0
     """The weight of a pair of rows from one class. Other pairs weigh 1."""
     pair_weights: NamedPairWeights | Any = None
@@ -138,12 +145,6 @@ class Options(ReadOptions):
         """The retention rule in force."""
         return "variance" if self.retain == "auto" and self.min_share else self.retain
 
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Options":
-        for name in keywords.keys() - OPTION_NAMES:
-            raise InputError(f"There is no option {name!r}. {suggestion(name, OPTION_NAMES)}")
-        return cls(**keywords)
-
 
 OPTION_NAMES = tuple(field.name for field in fields(Options))
 
@@ -153,6 +154,11 @@ def as_names(names: Names | None) -> list[Hashable]:
     if names is None:
         return []
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+def is_name(value: object) -> bool:
+    """Whether an option names a column, rather than giving a value for each row."""
+    return isinstance(value, str | Integral)
 
 
 def check_choice(option: str, value: object, choices: tuple[object, ...]) -> None:

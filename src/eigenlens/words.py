@@ -1,9 +1,13 @@
 """Small pieces of English, for notes, errors and summaries."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 LONGEST_NAME = 60
+
+# Control characters, and those that reverse the direction of what follows them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
@@ -40,3 +44,8 @@ def suggestion(wrong: object, known: Iterable[object]) -> str:
     if close:
         return f"Did you mean {quoted(by_lower_case[close[0]])}?"
     return f"Choose from {named(by_lower_case.values(), most=10, last='or')}."
+
+
+def harmless(text: str) -> str:
+    """Text in which nothing can steer a terminal: an escape code shows as \\x1b."""
+    return _UNSAFE.sub(lambda match: ascii(match.group())[1:-1], text)

@@ -14,8 +14,9 @@ from eigenlens.arrays import Floats, Indices, Mask, Values, is_sparse
 class Block:
     values: Values
     """Rows x analysed variables, in original units. Never written to."""
-    labels: pd.Index | None
-    """None while the rows of earlier blocks are uncounted and there is no label column."""
+    positions: pd.Index | None
+    """Each row's place in the input, from 0. None while earlier blocks are uncounted."""
+    own_labels: pd.Index | None = None
     weights: Floats | None = None
     extras: pd.DataFrame | None = None
     """The supplementary columns."""
@@ -25,12 +26,17 @@ class Block:
     def __len__(self) -> int:
         return int(self.values.shape[0])
 
+    @property
+    def labels(self) -> pd.Index | None:
+        return self.positions if self.own_labels is None else self.own_labels
+
     def rows(self, which: Mask | Indices | slice) -> "Block":
         if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
             return self
         return Block(
             self.values[which],
-            None if self.labels is None else self.labels[which],
+            None if self.positions is None else self.positions[which],
+            None if self.own_labels is None else self.own_labels[which],
             None if self.weights is None else self.weights[which],
             None if self.extras is None else self.extras.iloc[which],
             self.number,
@@ -65,7 +71,12 @@ def concatenate(blocks: Sequence[Block]) -> Block:
         values = np.concatenate([block.values for block in blocks])
     return Block(
         values,
-        None if first.labels is None else first.labels.append([b.labels for b in blocks[1:]]),
+        _chained([block.positions for block in blocks]),
+        _chained([block.own_labels for block in blocks]),
         None if first.weights is None else np.concatenate([b.row_weights() for b in blocks]),
         None if first.extras is None else pd.concat([block.extras for block in blocks]),
     )
+
+
+def _chained(indexes: Sequence[pd.Index | None]) -> pd.Index | None:
+    return None if indexes[0] is None else indexes[0].append(list(indexes[1:]))

@@ -39,6 +39,7 @@ def stored_bytes(values: Values) -> int:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MemorySource(Source):
     values: Values
+    positions: pd.Index | None = None
     labels: pd.Index | None = None
     weights: Floats | None = None
     extras: pd.DataFrame | None = None
@@ -49,7 +50,11 @@ class MemorySource(Source):
     @classmethod
     def of(cls, block: Block) -> Self:
         return cls(
-            values=block.values, labels=block.labels, weights=block.weights, extras=block.extras
+            values=block.values,
+            positions=block.positions,
+            labels=block.own_labels,
+            weights=block.weights,
+            extras=block.extras,
         )
 
     @property
@@ -63,17 +68,18 @@ class MemorySource(Source):
         return 1 if count < 2 else count // 2 * 2
 
     def with_block_rows(self, rows: int) -> Self:
-        return self if self.n_blocks == 1 else replace(self, least_block_rows=rows)
+        return self if self.sealed or self.n_blocks == 1 else replace(self, least_block_rows=rows)
 
     def gather(self) -> Block:
-        return self.with_block_rows(self.n_rows)._apply(lambda block: block, 0)
+        return Source.gather(self.with_block_rows(self.n_rows))
 
     def _load(self, number: int) -> Block:
         start, stop = (self.n_rows * edge // self.n_blocks for edge in (number, number + 1))
         rows = slice(start, stop)
         return Block(
             _sparse_rows(self.values, rows) if is_sparse(self.values) else self.values[rows],
-            pd.RangeIndex(start, stop) if self.labels is None else self.labels[rows],
+            pd.RangeIndex(start, stop) if self.positions is None else self.positions[rows],
+            None if self.labels is None else self.labels[rows],
             None if self.weights is None else self.weights[rows],
             None if self.extras is None else self.extras.iloc[rows],
             number,

@@ -48,7 +48,7 @@ class Moments:
         return self.weight if frequency else self.weight**2 / self.weight_squares
 
     def divisor(self, ddof: int = 1, frequency: bool = False) -> float:
-        return divisor(self.weight, self.weight_squares, ddof, frequency)
+        return float(divisor(self.weight, self.weight_squares, ddof, frequency))
 
     def covariance(self, ddof: int = 1, frequency: bool = False) -> Floats:
         return self.scatter / self.divisor(ddof, frequency)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
-from eigenlens.data.moments import centred_chunks, deviations
+from eigenlens.data.moments import Moments, centred_chunks, deviations
 
 # Centring after a product costs as many digits as the centre is deviations from zero.
 FAR_FROM_ZERO = 1e3
@@ -41,6 +41,16 @@ class Scaling:
         """Scaled rows in original units."""
         return scaled * self.scale + self.remainder + self.center
 
+    def matrix(self, moments: Moments, divisor: float) -> Floats:
+        """Z' W Z / divisor for the rows with these moments: scaling is free once they are known."""
+        apart = (moments.origin - self.center) + (moments.offset - self.remainder)
+        inverse = 1 / (self.scale * np.sqrt(divisor))
+        matrix: Floats = moments.scatter * inverse
+        matrix *= inverse[:, None]
+        if apart.any():
+            matrix += np.outer(moments.weight * apart * inverse, apart * inverse)
+        return matrix
+
     def times(self, values: Values, vectors: Floats) -> Floats:
         """Z @ vectors."""
         vectors = vectors / self.scale[:, None]
@@ -58,7 +68,7 @@ class Scaling:
             scores = self.times(values, vectors)
             if weights is not None:
                 scores *= weights[:, None]
-            return self._sparse_transposed_times(values, scores) / self.scale[:, None]
+            return self.sparse_transposed_times(values, scores)
         vectors = vectors / self.scale[:, None]
         if values.dtype == np.float64 and not len(self._far) and min(values.strides) == 8:
             left, chunks = self.center, iter([(slice(None), values)])
@@ -74,6 +84,15 @@ class Scaling:
             result += scores.T @ chunk
             total += scores.sum(axis=0)
         return (result.T - np.outer(left, total)) / self.scale[:, None]
+
+    def sparse_transposed_times(self, values: Values, scores: Floats) -> Floats:
+        """Z' @ scores."""
+        result: Floats = values.T @ scores
+        result -= np.outer(self.center, np.ones(len(scores)) @ scores)
+        if len(self._far):
+            result[self._far] = self._far_deviations(values).T @ scores
+        result /= self.scale[:, None]
+        return result
 
     def sparse_squared_lengths(self, values: Values) -> Floats:
         """Each scaled row's sum of squares, from its stored cells alone."""
@@ -111,11 +130,4 @@ class Scaling:
         result -= self.center @ vectors
         if len(self._far):
             result += self._far_deviations(values) @ far_vectors
-        return result
-
-    def _sparse_transposed_times(self, values: Values, scores: Floats) -> Floats:
-        result: Floats = values.T @ scores
-        result -= np.outer(self.center, np.ones(len(scores)) @ scores)
-        if len(self._far):
-            result[self._far] = self._far_deviations(values).T @ scores
         return result

@@ -1,0 +1,96 @@
+"""The user's data, opened and given roles: where every fit starts."""
+
+import os
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from eigenlens.arrays import Floats, is_sparse
+from eigenlens.data.layout import FrameLayout, precision_of
+from eigenlens.data.memory import MemorySource
+from eigenlens.data.opening import array_names, opened
+from eigenlens.data.per_row import has_label, with_extra, with_weights
+from eigenlens.data.roles import Roles, assign_roles
+from eigenlens.data.source import Source
+from eigenlens.data.sources import array_source, table_source
+from eigenlens.data.table import Table
+from eigenlens.errors import InputError
+from eigenlens.options import Options, as_names, is_name
+from eigenlens.words import named
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    source: Source
+    """The rows to fit."""
+    roles: Roles
+    precision: Floats
+    """The relative rounding of each variable as stored."""
+    sparse: bool = False
+    array_width: int | None = None
+    """How many columns the input had, if it was an array."""
+    held_out: Source | None = None
+    """The supplementary rows."""
+    path: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def open_dataset(data: Any, options: Options) -> Dataset:
+    content = opened(data, options)
+    path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    if isinstance(content, Table):
+        roles = assign_roles(content.frame.columns.tolist(), options, content)
+        types = FrameLayout(roles, codes=content.codes).numeric(content.frame.iloc[:0]).dtypes
+        dataset = Dataset(
+            table_source(content, roles),
+            roles,
+            precision_of(types.tolist()),
+            path=path,
+            notes=(*content.notes, *roles.notes),
+        )
+    else:
+        columns = array_names(content.shape[1])
+        roles = assign_roles(columns, options, None)
+        dataset = Dataset(
+            array_source(content, columns, roles),
+            roles,
+            precision_of([content.dtype]).repeat(len(roles.variables)),
+            sparse=is_sparse(content),
+            array_width=len(columns),
+            path=path,
+        )
+    dataset = _with_given_values(dataset, options)
+    labels = as_names(options.supplementary_rows)
+    return holding_out(dataset, labels, "supplementary_rows") if labels else dataset
+
+
+def holding_out(dataset: Dataset, labels: list[Hashable], option: str) -> Dataset:
+    """The dataset with the rows of these labels moved from its source to `held_out`."""
+    source = dataset.source.numbered()
+    held = source.then(lambda block: block.rows(has_label(block.labels, labels))).gather()
+    found = pd.Index([]) if held.labels is None else held.labels
+    absent = [label for label in labels if not has_label(found, [label]).any()]
+    if absent:
+        raise InputError(
+            f"{option} names {named(absent)}, but no row has such a label. "
+            "Rows are named by label, never by position."
+        )
+    fitted = source.then(lambda block: block.rows(~has_label(block.labels, labels)))
+    return replace(dataset, source=fitted, held_out=MemorySource.of(held))
+
+
+def _with_given_values(dataset: Dataset, options: Options) -> Dataset:
+    source, roles = dataset.source, dataset.roles
+    if options.threads is not None or options.progress is not None:
+        source = replace(source, threads=options.threads, progress=options.progress)
+    if options.weights is not None and not is_name(options.weights):
+        source = with_weights(source, options.weights)
+    if options.classes is not None and not is_name(options.classes):
+        name = getattr(options.classes, "name", None) or "class"
+        source = with_extra(source, name, options.classes, "classes")
+        roles = replace(
+            roles, classes=name, categories=(*dict.fromkeys([*roles.categories, name]),)
+        )
+    return dataset if source is dataset.source else replace(dataset, source=source, roles=roles)

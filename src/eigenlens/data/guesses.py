@@ -1,0 +1,119 @@
+"""What the columns of a table seem to be, where the user does not say."""
+
+import re
+from collections.abc import Collection, Hashable
+from enum import Enum
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.data.table import Table
+
+MOST_LEVELS = 24
+MOST_YEARS = 12
+LEAST_COUNTED_ROWS = 10
+GLIMPSE_ROWS = 32
+
+_IDENTIFIER = re.compile(
+    r"(?i:id|uid|no|nr|num|number|n°|nº|#|№|index|idx|row|obs|observation|case|sample|subject"
+    r"|record|serial|rownames?|номер|№ п/п|序号|编号|(?:.+[\W_](?:id|no|nr|#)|id[\W_].+))\.?"
+    r"|.*[a-z](?:ID|Id)"
+)
+# The formula of nitric oxide, and words that may as well name a count.
+_DOUBTFUL = re.compile(r"(?:.*[\W_])?NO|(?i:num|number|index|case|sample|obs)")
+_BLANK = re.compile(r"Unnamed: \d+|\s*")
+
+
+class Kind(Enum):
+    """Why a column is no measurement."""
+
+    TEXT = "text"
+    DATES = "dates"
+    FLAGS = "true or false"
+    CODES = "coded categories"
+    YEARS = "calendar years"
+    IDENTIFIERS = "row numbers or identifiers"
+
+
+def guess_kinds(table: Table, spoken_for: Collection[Hashable] = ()) -> dict[Hashable, Kind]:
+    """The columns that are no measurements, in order. Those `spoken_for` go by type alone."""
+    frame = table.frame
+    names = frame.columns.tolist()
+    types = frame.dtypes.tolist()
+    kind_by_type = {dtype: _kind_of_type(dtype) for dtype in set(types)}
+    kinds = [kind_by_type[dtype] for dtype in types]
+    numeric = [position for position, kind in enumerate(kinds) if kind is None]
+    # A look at the first rows clears nearly every column, however wide the table.
+    head = frame.iloc[:GLIMPSE_ROWS]
+    head = head.take(numeric, axis=1) if len(numeric) < len(names) else head
+    glimpse = head.to_numpy(float, na_value=np.nan)
+    whole = ~(glimpse != np.floor(glimpse)).any(axis=0, where=~np.isnan(glimpse))
+    like_years = ~((glimpse < 1900) | (glimpse > 2100)).any(axis=0)
+    for place in np.flatnonzero(whole):
+        position = numeric[place]
+        name = names[position]
+        if name in spoken_for:
+            continue
+        if _holds_identifiers(table, name, position):
+            kinds[position] = Kind.IDENTIFIERS
+        elif like_years[place] and holds_years(frame[name]):
+            kinds[position] = Kind.YEARS
+    return {name: kind for name, kind in zip(names, kinds, strict=True) if kind}
+
+
+def guess_label(table: Table, kinds: dict[Hashable, Kind]) -> Hashable | None:
+    """The column of row labels, if the frame has no index of its own."""
+    frame = table.frame
+    if has_own_index(frame):
+        return None
+    first = frame.columns[0]
+    if kinds.get(first) in (Kind.TEXT, Kind.DATES) and _all_differ(frame[first]):
+        return first  # type: ignore[no-any-return]
+    return next((name for name, kind in kinds.items() if kind is Kind.IDENTIFIERS), None)
+
+
+def has_own_index(frame: pd.DataFrame) -> bool:
+    index = frame.index
+    return any(name is not None for name in index.names) or not index.equals(
+        pd.RangeIndex(len(frame))
+    )
+
+
+def has_few_levels(column: pd.Series) -> bool:
+    if column.iloc[: 20 * MOST_LEVELS].nunique() > MOST_LEVELS:
+        return False
+    return bool(1 < column.nunique() <= min(MOST_LEVELS, column.count() - 1))
+
+
+def holds_years(column: pd.Series) -> bool:
+    years = column.dropna().unique()
+    return bool(
+        0 < len(years) <= min(MOST_YEARS, column.count() - 1)
+        and all(1900 <= year <= 2100 and year == int(year) for year in years)
+    )
+
+
+def _kind_of_type(dtype: np.dtype) -> Kind | None:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Kind.CODES
+    if dtype.kind in "iuf":
+        return None
+    return {"b": Kind.FLAGS, "M": Kind.DATES, "m": Kind.DATES}.get(dtype.kind, Kind.TEXT)
+
+
+def _holds_identifiers(table: Table, name: Hashable, position: int) -> bool:
+    text = str(name).strip()
+    by_name = name in table.unnamed or _BLANK.fullmatch(text) or _IDENTIFIER.fullmatch(text)
+    if not by_name and position > 0:
+        return False
+    column = table.frame[name]
+    if by_name and not _DOUBTFUL.fullmatch(text):
+        return _all_differ(column) and bool((column % 1 == 0).all())
+    steps = np.diff(column.to_numpy(float, na_value=np.nan))
+    if by_name:
+        return bool(((steps > 0) & (steps % 1 == 0)).all())
+    return len(column) >= LEAST_COUNTED_ROWS and bool((steps == 1).all())
+
+
+def _all_differ(column: pd.Series) -> bool:
+    return bool(column.iloc[:1000].is_unique and not column.hasnans and column.is_unique)

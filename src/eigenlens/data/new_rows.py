@@ -1,0 +1,99 @@
+"""New rows, matched to the columns of a fit."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.data.guesses import guess_kinds, guess_label
+from eigenlens.data.opening import array_names, opened
+from eigenlens.data.roles import Roles
+from eigenlens.data.source import Source
+from eigenlens.data.sources import array_source, table_source
+from eigenlens.data.table import Table
+from eigenlens.errors import InputError
+from eigenlens.options import ReadOptions
+from eigenlens.words import counted, named
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """The columns that a fit knows."""
+
+    columns: tuple[Hashable, ...]
+    """The variables and those set aside, in the input's order."""
+    variables: tuple[Hashable, ...]
+    set_aside: Mapping[Hashable, float]
+    """The value of each constant column, and NaN for each empty one."""
+    label: Hashable | None = None
+    array_width: int | None = None
+    """How many columns the input had, if it was an array."""
+
+
+def open_new_rows(
+    data: Any, schema: Schema, options: ReadOptions | None = None
+) -> tuple[Source, tuple[str, ...]]:
+    """The rows, with any set-aside columns that they have as `extras`, and notes on reading."""
+    content = opened(_as_rows(data), options or ReadOptions())
+    if not isinstance(content, Table):
+        columns = _array_columns(content.shape[1], schema)
+        return array_source(content, columns, _roles(columns, schema)), ()
+    content = _renamed_to_match(content, schema)
+    roles = _roles(content.frame.columns.tolist(), schema)
+    for name in (*roles.variables, *roles.numbers):
+        if name in content.faults:
+            raise InputError(content.faults[name])
+    if roles.label is None:
+        kinds = guess_kinds(content, set(schema.columns))
+        kinds = {name: kind for name, kind in kinds.items() if name not in schema.columns}
+        roles = replace(roles, label=guess_label(content, kinds))
+    return table_source(content, roles), content.notes
+
+
+def _as_rows(data: Any) -> Any:
+    """One row may come by itself."""
+    if isinstance(data, pd.Series):
+        return pd.DataFrame([data.to_dict()], index=None if data.name is None else [data.name])
+    if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
+        return pd.DataFrame([data])
+    if isinstance(data, np.ndarray | list | tuple) and len(data) and np.ndim(data[0]) == 0:
+        return data if getattr(getattr(data, "dtype", None), "names", None) else [data]
+    return data
+
+
+def _roles(columns: Sequence[Hashable], schema: Schema) -> Roles:
+    known = {str(name): name for name in columns}
+    absent = [name for name in schema.variables if str(name) not in known]
+    if absent:
+        raise InputError(
+            f"The new rows lack {named(absent)}. Columns are matched by name, and these rows "
+            f"have {named(columns)}."
+        )
+    return Roles(
+        variables=tuple(known[str(name)] for name in schema.variables),
+        label=None if schema.label is None else known.get(str(schema.label)),
+        numbers=tuple(known[str(name)] for name in schema.set_aside if str(name) in known),
+    )
+
+
+def _renamed_to_match(table: Table, schema: Schema) -> Table:
+    """A frame that merely wraps an array is matched as that array."""
+    frame = table.frame
+    if schema.array_width and isinstance(frame.columns, pd.RangeIndex) and not table.parts:
+        names = list(_array_columns(frame.shape[1], schema))
+        return replace(table, frame=frame.set_axis(names, axis=1))
+    return table
+
+
+def _array_columns(width: int, schema: Schema) -> tuple[Hashable, ...]:
+    if width == schema.array_width:
+        return array_names(width)
+    for columns in (schema.columns, schema.variables):
+        if width == len(columns):
+            return columns
+    raise InputError(
+        f"The new rows have {counted(width, 'column')}, but the fit has "
+        f"{counted(len(schema.variables), 'variable')}: {named(schema.variables)}."
+    )

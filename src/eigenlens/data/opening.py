@@ -1,0 +1,102 @@
+"""Whatever the user passes as data, as either a table or a numeric array."""
+
+import os
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.arrays import Values, is_sparse
+from eigenlens.data.table import Table
+from eigenlens.errors import InputError
+from eigenlens.options import ReadOptions
+from eigenlens.words import named, quoted
+
+FILE_ONLY_OPTIONS = ("sheet", "separator", "decimal", "encoding", "header")
+
+
+def opened(data: Any, options: ReadOptions) -> Table | Values:
+    if isinstance(data, str | os.PathLike):
+        from eigenlens.data.files import read_array, read_table
+
+        array = read_array(data, options)
+        return read_table(data, options) if array is None else _array(array, options)
+    for option in FILE_ONLY_OPTIONS:
+        if getattr(options, option) is not None:
+            raise InputError(f"{option} says how to read a file, but the data are not a path.")
+    frame = _frame(data)
+    if frame is None:
+        return _array(data, options)
+    return table_of(frame.T if options.transpose else frame)
+
+
+def array_names(count: int) -> tuple[Hashable, ...]:
+    return tuple(f"x{number}" for number in range(1, count + 1))
+
+
+def table_of(frame: pd.DataFrame) -> Table:
+    """A frame as a table, in which numbers held as text or as objects are numbers."""
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise InputError(f"Several columns are called {named(repeated)}. Give each its own name.")
+    if frame.shape[1] == 0:
+        raise InputError("The table has no columns.")
+    types = set(frame.dtypes.tolist())
+    if any(dtype.kind == "c" for dtype in types):
+        name = next(name for name, dtype in frame.dtypes.items() if dtype.kind == "c")
+        raise InputError(f"Column {quoted(name)} holds complex numbers. PCA needs real ones.")
+    if not any(dtype.kind == "O" for dtype in types):
+        return Table(frame)
+    from eigenlens.data.files import numbers_from_text
+
+    return numbers_from_text(frame.infer_objects())
+
+
+def _frame(data: Any) -> pd.DataFrame | None:
+    if isinstance(data, np.ndarray):
+        return pd.DataFrame(data) if data.dtype.names else None
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, pd.Series):
+        return data.to_frame()
+    if isinstance(data, Mapping):
+        try:
+            return pd.DataFrame(data)
+        except ValueError as error:
+            raise InputError(f"The mapping does not make a table: {error}.") from error
+    if hasattr(data, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return pa.table(data).to_pandas(split_blocks=True, date_as_object=False)
+    return None
+
+
+def _array(data: Any, options: ReadOptions) -> Values:
+    values = data if is_sparse(data) else _numeric_array(data)
+    if values.ndim != 2:
+        raise InputError(
+            f"The data must have rows and columns, but their shape is {values.shape}."
+            + (" For more axes, use tensor PCA." if values.ndim > 2 else "")
+        )
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"The array holds values of type {values.dtype}, not real numbers.")
+    values = values.T if options.transpose else values
+    if values.shape[1] == 0:
+        raise InputError("The array has no columns.")
+    return values
+
+
+def _numeric_array(data: Any) -> Any:
+    try:
+        if isinstance(data, np.ma.MaskedArray):
+            return np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
+        values = np.asarray(data)
+        if values.dtype.kind in "OUS" or (values.dtype.kind == "f" and values.itemsize > 8):
+            return values.astype(np.float64)
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"The data, of type {type(data).__name__}, are not a table of numbers: {error}. "
+            "Pass a path, a DataFrame or a 2-D array."
+        ) from error
+    return values

@@ -1,0 +1,79 @@
+"""Values that the user gives beside the table, one for each row, and rows named by label."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Mask
+from eigenlens.data.block import Block
+from eigenlens.data.source import Source
+from eigenlens.errors import InputError
+from eigenlens.words import counted
+
+
+def with_weights(source: Source, weights: Any) -> Source:
+    source, pick = _picker(source, weights, "weights", float)
+    return source.then(lambda block: replace(block, weights=pick(block)))
+
+
+def with_extra(
+    source: Source, name: Hashable, values: Any, option: str, kind: Any = None
+) -> Source:
+    """Add `values` to each block's supplementary columns, under `name`."""
+    source, pick = _picker(source, values, option, kind)
+
+    def add(block: Block) -> Block:
+        extras = pd.DataFrame(index=range(len(block))) if block.extras is None else block.extras
+        extras = extras.copy(deep=False)
+        extras[name] = pick(block)
+        return replace(block, extras=extras)
+
+    return source.then(add)
+
+
+def has_label(labels: pd.Index, wanted: Sequence[Hashable]) -> Mask:
+    """Which labels are wanted. The text '7', as typed in a terminal, finds the number 7."""
+    texts = [str(label) for label in wanted]
+    if labels.dtype.kind in "iuf":
+        return np.asarray(labels.isin(pd.to_numeric(texts, errors="coerce")))
+    labels = labels.to_flat_index()
+    same = labels.astype(object).isin(wanted)
+    return np.asarray(
+        same | (labels.map(str) if labels.dtype == object else labels.astype(str)).isin(texts)
+    )
+
+
+def _picker(
+    source: Source, values: Any, option: str, kind: Any
+) -> tuple[Source, Callable[[Block], NDArray[Any]]]:
+    """A Series is matched by label, and anything else by position."""
+    source = source.numbered()
+    try:
+        array = np.array(values.astype(kind) if kind and hasattr(values, "iloc") else values, kind)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{option} must be a column's name or numbers: {error}.") from error
+    array = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+    if isinstance(values, pd.Series) and values.index.is_unique:
+        series = pd.Series(array, values.index)
+        return source, lambda block: series.reindex(block.labels).to_numpy()
+    if array.shape != (source.n_rows,):
+        raise InputError(
+            f"{option} must give one value for each of the {counted(source.n_rows or 0, 'row')}, "
+            f"but its shape is {array.shape}."
+        )
+    if isinstance(values, pd.Series):
+        index = values.index
+        if source.reduce(lambda block: int(not index[block.positions].equals(block.labels))):
+            raise InputError(f"The labels of {option} repeat, so they cannot be matched to rows.")
+
+    def by_position(block: Block) -> NDArray[Any]:
+        positions = block.positions
+        if isinstance(positions, pd.RangeIndex) and positions.step == 1:
+            return array[positions.start : positions.stop]
+        return array[np.asarray(positions)]  # type: ignore[no-any-return]
+
+    return source, by_position

@@ -1,0 +1,92 @@
+"""The first pass over the rows: their moments, and fingerprints to tell if they change later."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import EPSILON, Floats, is_sparse
+from eigenlens.data.block import Block
+from eigenlens.data.moments import Moments, moments_of
+from eigenlens.data.source import Source, add_each
+from eigenlens.errors import InputError
+
+PREVIEW_CELLS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    rows: int
+    origin: Floats
+    offset: Floats
+    tolerance: Floats
+
+    @classmethod
+    def of(cls, block: Block, moments: Moments | None = None) -> "Fingerprint":
+        moments = moments or moments_of(block.values, block.weights, full=False, single=True)
+        if not np.isfinite(moments.offset).all() and not is_sparse(block.values):
+            moments = moments_of(np.nan_to_num(block.values), full=False)
+        rounding = 1e-5 if block.values.dtype == np.float32 else 1e-10
+        with np.errstate(all="ignore"):
+            deviation = np.sqrt(abs(moments.squares) / (moments.weight or 1.0))
+            tolerance = rounding * (deviation + abs(moments.offset)) + EPSILON * abs(moments.origin)
+        return cls(len(block), moments.origin, moments.offset, tolerance)
+
+    def matches(self, other: "Fingerprint") -> bool:
+        with np.errstate(all="ignore"):
+            moved = abs((self.origin - other.origin) + (self.offset - other.offset))
+        return self.rows == other.rows and not (moved > self.tolerance).any()
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    moments: Moments
+    """Not finite if a cell or a weight is bad, missing or too large to square."""
+    source: Source
+    """The source surveyed, with its rows numbered."""
+    fingerprints: list[Fingerprint]
+    preview: Floats | None
+    """A few dense rows from across the first block."""
+
+    def protect(self, source: Source) -> Source:
+        """A source derived from the surveyed one, which now fails if its rows have changed."""
+        if source.private or source.sealed:
+            return source
+        fingerprints = self.fingerprints
+
+        def check(block: Block) -> Block:
+            if not fingerprints[block.number].matches(Fingerprint.of(block)):
+                raise InputError(
+                    "The data have changed since they were fitted. Large input is not copied: "
+                    "leave it as it is, or fit it again."
+                )
+            return block
+
+        done = len(self.source.steps)
+        steps = (*source.steps[:done], check, *source.steps[done:])
+        return replace(source, steps=steps, sealed=True)
+
+
+def survey(source: Source, full: bool, single: bool = False) -> Survey:
+    """`full` and `single` are as in `moments_of`."""
+    private = source.private
+
+    def look(block: Block) -> tuple[Moments, list[int], list[Fingerprint], list[Floats]]:
+        weights = block.weights
+        if weights is not None and len(weights) and not weights.min() >= 0:
+            weights = np.full(len(block), np.nan)
+        moments = moments_of(block.values, weights, full=full, single=single)
+        fingerprints = [] if private else [Fingerprint.of(block, moments)]
+        return moments, [len(block)], fingerprints, _preview(block)
+
+    moments, sizes, fingerprints, previews = source.reduce(look, add_each)
+    # Blocks that a step has shortened do not tell where their rows began.
+    source = source.numbered(None if source.steps else sizes)
+    return Survey(moments, source, fingerprints, next(iter(previews), None))
+
+
+def _preview(block: Block) -> list[Floats]:
+    values = block.values
+    if block.number or is_sparse(values) or not len(block):
+        return []
+    rows = max(PREVIEW_CELLS // values.shape[1], 5)
+    return [values[:: -(-len(block) // rows)].astype(np.float64)]
