@@ -1,4 +1,4 @@
-"""The step in which every route ends: order, rank and signs."""
+"""The step in which every route ends: rank and signs."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ class Spectrum:
     eigenvalues: Floats
     """From the largest down, all above rounding noise."""
     eigenvectors: Floats
-    """Variables x components."""
+    """Variables x components. For very wide data, only the leading components have them."""
     following: float | None
     """Roughly the first eigenvalue that was not computed, or None if there is no other."""
     route: str
@@ -28,18 +28,19 @@ def finish(
     resolution: float,
     following: float | None = None,
 ) -> Spectrum:
-    """Drop the components that are only rounding, and order and sign the others.
+    """Drop the components that are only rounding, and sign the others. They come in order.
 
     `noise` is the variance that the rounding of the input gives each variable. `resolution` is
     the smallest fraction of the first eigenvalue that the route can tell from zero.
     """
-    floor = np.einsum("i,ij,ij->j", noise, eigenvectors, eigenvectors)
-    real = eigenvalues > floor + resolution * eigenvalues.max()
-    real[eigenvalues.argmax()] = True
-    if not real.all() or (eigenvalues[1:] > eigenvalues[:-1]).any():
-        order = np.argsort(-eigenvalues, kind="stable")
-        kept = order[real[order]]
-        eigenvalues, eigenvectors = eigenvalues[kept], eigenvectors[:, kept]
+    formed = eigenvectors.shape[1]
+    floor = np.full(len(eigenvalues), noise.sum() / len(noise))
+    floor[:formed] = np.einsum("i,ij,ij->j", noise, eigenvectors, eigenvectors)
+    real = eigenvalues > floor + resolution * eigenvalues[0]
+    real[0] = True
+    if not real.all():
+        eigenvalues, eigenvectors = eigenvalues[real], eigenvectors[:, real[:formed]]
+    eigenvectors = np.ascontiguousarray(eigenvectors)
     eigenvectors *= signs(eigenvectors)
     return Spectrum(eigenvalues, eigenvectors, following if real[-1] else None, route)
 

@@ -1,0 +1,73 @@
+"""The route for tall data: the eigenpairs of the p x p matrix."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eigenlens.arrays import EPSILON, Floats
+from eigenlens.data.block import Block
+from eigenlens.data.moments import moments_of
+from eigenlens.spectrum import qr
+from eigenlens.spectrum.finish import Spectrum, finish
+from eigenlens.spectrum.problem import RESOLUTION, TRUSTED, Problem, Request, Rows, TooRoughError
+from eigenlens.spectrum.symmetric import SUBSET_ABOVE, eigenpairs
+
+
+def solve(problem: Problem, request: Request) -> Spectrum:
+    rows, size = problem.rows, len(problem.diagonal)
+    matrix = problem.matrix
+    if matrix is None:
+        assert rows is not None
+        matrix = matrix_of(rows)
+    subset = not request.whole and size > SUBSET_ABOVE
+    values, vectors = eigenpairs(matrix, request.most + 1 if subset else None)
+    trusted = int(np.count_nonzero(values >= max(TRUSTED * values[0], problem.rough_below)))
+
+    def first(count: int, following: float | None, resolution: float = 0.0) -> Spectrum:
+        pairs = values[:count], vectors[:, :count]
+        return finish(*pairs, "covariance", problem.noise, resolution, following)
+
+    if trusted == size:
+        return first(problem.most, None)
+    if not request.whole and trusted >= request.most and request.most < min(size, problem.most):
+        return first(request.most, float(values[request.most]))
+    if problem.rough_below:
+        raise TooRoughError
+    if subset:
+        return solve(replace(problem, matrix=matrix), replace(request, whole=True))
+    triangle = _cholesky_if_only_graded(matrix)
+    if triangle is not None:
+        return qr.from_triangle(triangle, problem, "covariance")
+    if rows is None:
+        return first(problem.most, None, resolution=4 * size * EPSILON)
+    if _only_rounding(vectors[:, trusted:], problem.noise, RESOLUTION * values[0], rows):
+        return first(min(trusted, problem.most), None)
+    return qr.solve(problem, rows)
+
+
+def matrix_of(rows: Rows) -> Floats:
+    source = rows.source.with_block_rows(8 * len(rows.scaling.scale))
+    moments = source.reduce(lambda block: moments_of(block.values, block.weights))
+    return rows.scaling.matrix(moments, rows.divisor)
+
+
+def _cholesky_if_only_graded(matrix: Floats) -> Floats | None:
+    """Where mere units spread the eigenvalues, this factor is as good as the R of the rows' QR."""
+    deviations = np.sqrt(matrix.diagonal())
+    if not 0 < deviations.min() < 0.5 * deviations.max():
+        return None
+    correlations = matrix / deviations / deviations[:, None]
+    values = np.linalg.eigvalsh(correlations)
+    if values[0] < TRUSTED * values[-1]:
+        return None
+    return np.linalg.cholesky(correlations, upper=True) * deviations  # type: ignore[no-any-return]
+
+
+def _only_rounding(vectors: Floats, noise: Floats, floor: float, rows: Rows) -> bool:
+    """Whether the rows have no extent along these directions: a cheap pass that spares the QR."""
+
+    def squares(block: Block) -> Floats:
+        return block.row_weights() @ np.square(rows.scaling.times(block.values, vectors))
+
+    variances = rows.source.reduce(squares) / rows.divisor
+    return bool(variances.sum() <= (noise @ np.square(vectors)).sum() + floor)

@@ -1,0 +1,103 @@
+"""The route for wide data: the n x n Gram matrix has the same eigenvalues."""
+
+import operator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Values, dense, is_sparse
+from eigenlens.data.moments import CHUNK_BYTES
+from eigenlens.data.scaling import Scaling
+from eigenlens.spectrum import qr
+from eigenlens.spectrum.finish import Spectrum, finish
+from eigenlens.spectrum.problem import RESOLUTION, TRUSTED, Problem, Request, Rows
+from eigenlens.spectrum.symmetric import SUBSET_ABOVE, eigenpairs
+from eigenlens.threads import in_threads, thread_count
+
+# Every eigenvector together is as large as the data, so past this only the leading ones are formed.
+MOST_VECTOR_CELLS = 2**21
+LEAST_VECTORS = 10
+
+
+def solve(problem: Problem, rows: Rows, request: Request) -> Spectrum:
+    block = rows.source.gather()
+    roots = np.sqrt(block.row_weights() / rows.divisor)
+    wide = _WideRows(block.values, rows.scaling, roots, rows.source.threads)
+    size, most = len(problem.diagonal), problem.most
+    subset = not request.whole and most > SUBSET_ABOVE and request.most < most
+    values, left = eigenpairs(wide.gram(), request.most + 1 if subset else None)
+    count = request.most if subset else most
+    trusted = min(int(np.count_nonzero(values >= TRUSTED * values[0])), count)
+    if trusted < count:
+        if subset:
+            return solve(problem, rows, Request.leading(request.most, whole=True))
+        rest = np.square(wide.transposed_times(left[:, trusted:])).sum()
+        if rest > problem.noise.sum() / len(block) * (most - trusted) + RESOLUTION * values[0]:
+            scaled = rows.scaling.apply(block.values) * roots[:, None]
+            return qr.from_triangle(scaled, problem, "qr")
+    formed = trusted
+    if size * trusted > MOST_VECTOR_CELLS:
+        formed = min(trusted, max(request.count(values[:trusted]), LEAST_VECTORS))
+    vectors = wide.transposed_times(left[:, :formed] / np.sqrt(values[:formed]))
+    following = float(values[count]) if subset else None
+    return finish(values[:trusted], vectors, "gram", problem.noise, 0.0, following)
+
+
+@dataclass(frozen=True, eq=False)
+class _WideRows:
+    """Scaled and weighted rows, worked through in blocks of columns."""
+
+    values: Values
+    scaling: Scaling
+    roots: Floats
+    threads: int | None
+
+    def gram(self) -> Floats:
+        gram = self._sparse_gram() if is_sparse(self.values) else self._dense_gram()
+        gram *= self.roots
+        gram *= self.roots[:, None]
+        return gram
+
+    def transposed_times(self, left: Floats) -> Floats:
+        left = left * self.roots[:, None]
+        if is_sparse(self.values):
+            return self.scaling.sparse_transposed_times(self.values, left)
+        result = np.empty((self.values.shape[1], left.shape[1]))
+
+        def fill(run: slice) -> None:
+            np.matmul(self._scaled(run).T, left, out=result[run])
+
+        list(in_threads(fill, self._runs(), self.threads))
+        return result
+
+    def _runs(self) -> list[slice]:
+        n, p = self.values.shape
+        width = max(CHUNK_BYTES // (8 * n), 2 * n)
+        return [slice(start, start + width) for start in range(0, p, width)]
+
+    def _scaled(self, run: slice) -> Floats:
+        return self.scaling.select(run).apply(self.values[:, run])
+
+    def _dense_gram(self) -> Floats:
+        def gram_of(runs: list[slice]) -> Floats:
+            return reduce(operator.iadd, (part @ part.T for part in map(self._scaled, runs)))
+
+        runs = self._runs()
+        count = thread_count(self.threads) if len(runs) > 4 else 1
+        shares = [runs[start::count] for start in range(min(count, len(runs)))]
+        return reduce(operator.iadd, in_threads(gram_of, shares, self.threads))
+
+    def _sparse_gram(self) -> Floats:
+        """Columns near zero are centred after the product, and the others, being dense, before."""
+        scaling = self.scaling
+        filled = np.flatnonzero(abs(scaling.center) > scaling.spread)
+        inverse = 1 / scaling.scale
+        inverse[filled] = 0
+        cells, zero = self.values.multiply(inverse).tocsr(), scaling.center * inverse
+        shift = cells @ zero - zero @ zero / 2
+        gram: Floats = dense(cells @ cells.T) - shift - shift[:, None]
+        if len(filled):
+            rest = _WideRows(self.values[:, filled], scaling.select(filled), self.roots, 1)
+            gram += rest._dense_gram()
+        return gram

@@ -1,0 +1,39 @@
+"""The route for ill-conditioned data: a QR that merges block by block, then the SVD of its R."""
+
+import numpy as np
+
+from eigenlens.arrays import Floats
+from eigenlens.data.block import Block
+from eigenlens.data.moments import CHUNK_BYTES
+from eigenlens.spectrum.finish import Spectrum, finish
+from eigenlens.spectrum.problem import RESOLUTION, Problem, Rows
+
+
+def solve(problem: Problem, rows: Rows) -> Spectrum:
+    size = len(problem.diagonal)
+    run_rows = max(CHUNK_BYTES // (16 * size), 8 * size)
+
+    def triangle_of(block: Block) -> Floats:
+        triangle = np.zeros((0, size))
+        for start in range(0, len(block), run_rows):
+            run = slice(start, start + run_rows)
+            scaled = rows.scaling.apply(block.values[run])
+            if block.weights is not None:
+                scaled *= np.sqrt(block.weights[run, None])
+            triangle = _merged(triangle, scaled)
+        return triangle
+
+    triangle = rows.source.with_block_rows(8 * size).reduce(triangle_of, _merged)
+    return from_triangle(triangle / np.sqrt(rows.divisor), problem, "qr")
+
+
+def from_triangle(triangle: Floats, problem: Problem, route: str) -> Spectrum:
+    """The spectrum of R' R."""
+    _, singular_values, right = np.linalg.svd(triangle, full_matrices=False)
+    most = problem.most
+    return finish(singular_values[:most] ** 2, right[:most].T, route, problem.noise, RESOLUTION)
+
+
+def _merged(upper: Floats, lower: Floats) -> Floats:
+    stacked = np.concatenate([upper, lower])
+    return np.asarray(np.linalg.qr(stacked, mode="r")) if len(stacked) else stacked
