@@ -1,0 +1,1 @@
+"""The fitted record, and projecting rows with it."""
