@@ -1,0 +1,1 @@
+"""Labelled tables that say what a model means."""

@@ -1,0 +1,120 @@
+"""Notes on what may mislead in a fit that is itself correct."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+
+from eigenlens.arrays import Floats
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.decompose import known_eigenvalues
+from eigenlens.model.record import Model
+from eigenlens.words import joined, named, quoted
+
+NEARLY_TIED = 0.01
+DOMINANT_SHARE = 0.75
+LEAST_SPECTRUM_POINTS = 20
+
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+_CODE_NAME = re.compile(
+    r"(?i)(?:.*[\W_])?(?:code|group|class|type|category|label|target|batch|lot|site|region|sex"
+    r"|gender|zip|postcode|cluster|treatment|id|month|day|weekday|quarter)(?:[\W_].*|\d*)"
+)
+
+
+def advice(analysis: Analysis) -> tuple[str, ...]:
+    model = analysis.model
+    preview = None if analysis.training is None else analysis.training.preview
+    from_rows = () if preview is None else (*_codes(model, preview), *_composition(model, preview))
+    return (*_ties(model), *_dependence(model), *_dominance(model), *_spectra(model), *from_rows)
+
+
+def ordered_positions(names: Sequence[Hashable]) -> Floats | None:
+    """The numbers in names such as 900, 902, ... or nm900, nm902, ..., if they run one way."""
+    texts = [str(name) for name in names]
+    if len(texts) < 3 or len({_NUMBER.sub("", text, count=1) for text in texts}) > 1:
+        return None
+    matches = [_NUMBER.search(text) for text in texts]
+    positions = np.array([float(m.group().replace(",", ".")) if m else np.nan for m in matches])
+    steps = np.diff(positions)
+    return positions if (steps > 0).all() or (steps < 0).all() else None
+
+
+def _ties(model: Model) -> Iterator[str]:
+    eigenvalues = known_eigenvalues(model.spectrum)[0][: model.n_components + 1]
+    names = model.component_names(len(eigenvalues))
+    tied = np.flatnonzero(eigenvalues[1:] >= (1 - NEARLY_TIED) * eigenvalues[:-1])
+    if len(tied):
+        runs = np.split(tied, np.flatnonzero(np.diff(tied) > 1) + 1)
+        groups = [
+            f"{names[run[0]]} {'and' if len(run) == 1 else 'to'} {names[run[-1] + 1]}"
+            for run in runs
+        ]
+        yield (
+            f"Tied or nearly tied eigenvalues: {joined(groups, 4, last='and also')}. "
+            "Such components span a space together, but their single directions mean nothing."
+        )
+
+
+def _dependence(model: Model) -> Iterator[str]:
+    p, n = len(model.variables), model.basis.n_observations
+    if model.rank is not None and model.rank < min(p, np.inf if n is None else n - 1):
+        what = "variables" if n is None or n > p else "rows"
+        yield f"The rank is only {model.rank}: some {what} are combinations of others."
+
+
+def _dominance(model: Model) -> Iterator[str]:
+    basis = model.basis
+    top = int(basis.diagonal.argmax())
+    share = basis.diagonal[top] / basis.total_variance
+    if basis.method.scale != "standard" and len(basis.diagonal) > 1 and share >= DOMINANT_SHARE:
+        yield (
+            f"{quoted(model.variables[top])} dominates, with {share:.0%} of the total variance. "
+            "If the variables have different units, make scale 'standard'."
+        )
+
+
+def _spectra(model: Model) -> Iterator[str]:
+    if model.basis.method.scale != "standard" or len(model.variables) < LEAST_SPECTRUM_POINTS:
+        return
+    positions = ordered_positions(model.variables)
+    # Names that merely count, such as x1, x2, ... or item1, item2, ..., are no wavelengths.
+    if positions is not None and min(positions[0], positions[-1]) > 2:
+        yield (
+            "The variables look like the points of a spectrum. Standardising inflates its noisy "
+            "stretches, so spectra usually want scale 'none'."
+        )
+
+
+def _codes(model: Model, preview: Floats) -> Iterator[str]:
+    whole = np.flatnonzero(((preview == np.floor(preview)) | np.isnan(preview)).all(axis=0))
+
+    def is_code(column: int) -> bool:
+        if _CODE_NAME.fullmatch(str(model.variables[column])):
+            return True
+        # Where most variables have few values they are ratings or counts, not stray codes.
+        if len(whole) > preview.shape[1] / 2 or len(preview) < 20:
+            return False
+        values = np.unique(preview[:, column])
+        return len(values) <= 6 and bool(np.nanmax(abs(values), initial=0) < 10)
+
+    codes = [model.variables[column] for column in whole.tolist() if is_code(column)]
+    if codes:
+        yield (
+            f"Analysed as numbers, though they may be codes: {named(codes)}. "
+            "If so, exclude them or make them supplementary."
+        )
+
+
+def _composition(model: Model, preview: Floats) -> Iterator[str]:
+    with np.errstate(all="ignore"):
+        sums = preview.sum(axis=1)
+        sums = sums[np.isfinite(sums)]
+        if preview.shape[1] < 3 or len(sums) < 5 or (preview < 0).any():
+            return
+        chance = np.hypot.reduce(model.basis.statistics.deviation)
+        if np.ptp(sums) <= min(0.03 * sums.mean(), 0.2 * chance):
+            yield (
+                f"The rows sum to a constant, about {sums.mean():.4g}. In such compositions the "
+                "parts must correlate negatively; log-ratios avoid that."
+            )

@@ -1,0 +1,52 @@
+"""Putting the user's names back on arrays."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from eigenlens.arrays import Floats
+from eigenlens.errors import InputError
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.model.record import Model
+from eigenlens.words import quoted, suggestion
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class View:
+    """A group of results. Each access makes a fresh table, so that none can be changed."""
+
+    _analysis: Analysis
+
+    def __repr__(self) -> str:
+        members = ", ".join(name for name in dir(type(self)) if not name.startswith("_"))
+        return f"<{type(self).__name__}: {members}>"
+
+    @property
+    def _model(self) -> Model:
+        return self._analysis.model
+
+    @cached_property
+    def _variable_index(self) -> pd.Index:
+        return pd.Index(list(self._model.variables))
+
+    def _by_variable(self, values: Floats, name: str) -> pd.Series:
+        return pd.Series(values, self._variable_index.copy(), name=name, copy=True)
+
+    def _by_component(self, values: Floats) -> pd.DataFrame:
+        return self._variable_table(values, self._model.component_names())
+
+    def _variable_table(
+        self, values: Floats, columns: Sequence[Hashable] | pd.Index
+    ) -> pd.DataFrame:
+        return pd.DataFrame(values, self._variable_index.copy(), pd.Index(columns), copy=True)
+
+
+def component_position(names: Sequence[Hashable], component: Hashable) -> int:
+    """The position, from 0, of a component given by its name or by its number from 1."""
+    if component in names:
+        return names.index(component)
+    if str(component).isdecimal() and 1 <= int(str(component)) <= len(names):
+        return int(str(component)) - 1
+    raise InputError(f"There is no component {quoted(component)}. {suggestion(component, names)}")
