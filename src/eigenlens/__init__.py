@@ -1,0 +1,28 @@
+"""Eigenlens: principal component analysis that is exact, fast and explained."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from eigenlens.errors import DataWarning, InputError
+
+if TYPE_CHECKING:
+    from eigenlens.api.entry import pca, pca_from_matrix
+    from eigenlens.api.fit import Fit
+
+__version__ = "0.1.0"
+__all__ = ["DataWarning", "Fit", "InputError", "pca", "pca_from_matrix"]
+
+# Imported on first use, so that `eigenlens --help` does not wait for pandas.
+_HOMES = {"pca": "api.entry", "pca_from_matrix": "api.entry", "Fit": "api.fit"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eigenlens' has no attribute {name!r}")
+    home = import_module(f"eigenlens.{_HOMES[name]}")
+    globals()[name] = value = home if name == _HOMES[name] else getattr(home, name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

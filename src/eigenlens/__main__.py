@@ -1,0 +1,3 @@
+from eigenlens.cli import main
+
+raise SystemExit(main())

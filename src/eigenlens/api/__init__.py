@@ -1,0 +1,1 @@
+"""The public functions and result types. They only delegate."""

@@ -1,0 +1,115 @@
+"""The result of a PCA."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from eigenlens.api.result import Result
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.run import keeping, renaming
+from eigenlens.interpret import components, observations
+from eigenlens.interpret.adequacy import Adequacy
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.interpret.observations import Observations, Projection
+from eigenlens.interpret.supplementary import Supplementary
+from eigenlens.interpret.variables import Variables
+from eigenlens.options import ReadOptions
+from eigenlens.present.document import Section
+from eigenlens.present.sections.fit import fit_sections
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Result):
+    """A fitted PCA. It never changes, and computes each result when that is first asked for."""
+
+    _analysis: Analysis
+
+    @property
+    def n_components(self) -> int:
+        """How many components are retained."""
+        return self._analysis.model.n_components
+
+    @property
+    def n_observations(self) -> int | None:
+        """The rows fitted, or the sum of their frequency weights. A matrix may not tell."""
+        return self._analysis.model.basis.n_observations
+
+    @property
+    def rank(self) -> int | None:
+        """How many components there are, or None where only the leading ones were computed."""
+        return self._analysis.model.rank
+
+    @property
+    def route(self) -> str:
+        """How the components were computed: "covariance", "gram", "krylov" or "qr"."""
+        return self._analysis.model.spectrum.route
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided for the user, and what may mislead."""
+        return list(self._views.notes)
+
+    @property
+    def variance(self) -> pd.DataFrame:
+        """Computed components x `eigenvalue`, `share` and `cumulative_share` of the total."""
+        return components.variance_table(self._analysis.model)
+
+    @property
+    def retention(self) -> pd.DataFrame:
+        """For each rule, its `n_components` (NA if it cannot run) and its `reason`."""
+        return components.retention_table(self._analysis)
+
+    @cached_property
+    def variables(self) -> Variables:
+        """Statistics, eigenvectors, loadings, correlations, cos2, contributions and matrices."""
+        return self._views.variables
+
+    @cached_property
+    def observations(self) -> Observations:
+        """Scores, cos2, contributions, distances and residuals of the fitted rows."""
+        return self._views.observations
+
+    @cached_property
+    def supplementary(self) -> Supplementary:
+        """The variables, categories and rows that are shown but were not fitted."""
+        return self._views.supplementary
+
+    @cached_property
+    def adequacy(self) -> Adequacy:
+        """KMO, Bartlett's test, determinant, condition number and VIF."""
+        return self._views.adequacy
+
+    def equations(self) -> pd.DataFrame:
+        """`intercept` and variables x components: score = intercept + values @ coefficients."""
+        return components.equations(self._analysis.model)
+
+    def keep(self, k: int) -> "Fit":
+        """The same fit with `k` components."""
+        return Fit(keeping(self._analysis, k))
+
+    def rename(self, names: Mapping[Hashable, Hashable]) -> "Fit":
+        """The same fit with named components: `fit.rename({"PC1": "size"})`."""
+        return Fit(renaming(self._analysis, names))
+
+    def project(self, new: Any, **reading: Any) -> Projection:
+        """Place new rows on the components. Columns are matched by name, and gaps are allowed.
+
+        `new` is anything that `pca` takes, or one row; `reading` holds the options for files.
+        """
+        return observations.project_new(self._analysis, new, ReadOptions.from_keywords(reading))
+
+    def reconstruct(self, scores: Any = None) -> pd.DataFrame:
+        """Rows in original units, from the given scores or else those of the fitted rows."""
+        if scores is None:
+            return observations.reconstruct_rows(self.observations)
+        return observations.reconstruct_scores(self._analysis.model, scores)
+
+    @cached_property
+    def _views(self) -> Interpretation:
+        return Interpretation(self._analysis)
+
+    def _sections(self) -> list[Section]:
+        return fit_sections(self._views)

@@ -1,0 +1,78 @@
+"""The options of a fit as flags. Defaults, checks and help come from `options`."""
+
+import re
+from dataclasses import dataclass, fields
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from eigenlens.errors import InputError
+from eigenlens.options import Options, ReadOptions
+
+Names = Annotated[tuple[str, ...], Parameter(consume_multiple=True, json_list=False)]
+
+# A comma with a space after it belongs to a name, as in "mass, kg".
+_LIST_COMMA = re.compile(r",(?!\s)")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ReadFlags(ReadOptions):
+    sheet: str | None = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+
+    def __post_init__(self) -> None:
+        """The library checks the options once they are converted."""
+
+    def keywords(self) -> dict[str, Any]:
+        """The flags as the library's options."""
+        return {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FitFlags(ReadFlags, Options):
+    scale: str | None = None  # type: ignore[assignment]
+    center: str | None = None  # type: ignore[assignment]
+    """A known mean for each variable, as 1.5,20 or as mass=1.5,length=20."""
+    no_center: bool = False
+    """Do not subtract the means."""
+    id: str | None = None
+    no_id: bool = False
+    """Take no column for row labels."""
+    columns: Names = ()
+    exclude: Names = ()
+    supplementary: Names = ()
+    supplementary_rows: Names = ()
+    weights: str | None = None
+    classes: str | None = None
+    pair_weights: str | None = None
+    progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        options = {field.name: getattr(self, field.name) for field in fields(Options)}
+        for option in ("columns", "exclude", "supplementary", "supplementary_rows"):
+            options[option] = [name for text in options[option] for name in _LIST_COMMA.split(text)]
+        options["columns"] = options["columns"] or None
+        if self.scale and re.search(r"\d", self.scale):
+            options["scale"] = _per_variable(self.scale, "--scale")
+        center = (self.center or "true").lower()
+        if self.no_center or center in ("true", "false"):
+            options["center"] = center == "true" and not self.no_center
+        else:
+            options["center"] = _per_variable(self.center or "", "--center")
+        if self.no_id or (self.id or "").lower() == "false":
+            options["id"] = False
+        return options
+
+
+def _per_variable(text: str, flag: str) -> dict[str, float] | list[float]:
+    try:
+        if "=" not in text:
+            return [float(number) for number in text.split(",")]
+        pairs = re.findall(r"(.+?)=([^,=]+)(?:,|$)", text)
+        return {name.strip(): float(number) for name, number in pairs}
+    except ValueError as error:
+        raise InputError(
+            f"{flag} takes a number for each variable, as 1.5,20 or as mass=1.5,length=20: {error}."
+        ) from error

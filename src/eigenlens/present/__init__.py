@@ -1,0 +1,1 @@
+"""What is said of a result, and its forms: terminal, HTML, workbook and JSON."""

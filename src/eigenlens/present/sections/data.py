@@ -1,0 +1,67 @@
+"""What was analysed, and how."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.model.record import Method
+from eigenlens.present.cells import label_text
+from eigenlens.present.document import Exhibit, Prose, Section
+from eigenlens.words import counted, joined, shortened
+
+_CENTRING = {
+    "mean": "centred",
+    "unknown": "centred",
+    "none": "not centred",
+    "known": "centred on the given means",
+}
+_SCALING = {
+    "standard": "standardised (a correlation PCA)",
+    "none": "left in their own units (a covariance PCA)",
+    "pareto": "divided by the root of their deviation (Pareto scaling)",
+    "given": "divided by the given scales",
+}
+
+
+def data_section(fit: Interpretation) -> Section:
+    statistics = Exhibit(
+        "statistics",
+        "Variables",
+        "Each variable by itself, in its own units.",
+        lambda: fit.variables.statistics,
+    )
+    return Section(
+        "What was analysed",
+        [Prose(lambda: _description(fit)), Prose(lambda: fit.notes, bullets=True), statistics],
+    )
+
+
+def treatment(method: Method) -> str:
+    """How the variables were prepared and the variances computed, as sentences."""
+    scaling = _SCALING[method.scale]
+    if method.center in ("none", "known"):
+        scaling = scaling.split(" (a ")[0].replace(
+            "standardised", "scaled to a root mean square of 1"
+        )
+    text = f"The variables were {_CENTRING[method.center]} and {scaling}."
+    if method.from_matrix:
+        return text
+    divisor = "n - 1" if method.ddof else "n"
+    if method.weights == "relative":
+        divisor = "1 less the sum of the squared normalised weights" if method.ddof else "their sum"
+        return f"{text} Rows have relative weights, and variances divide by {divisor}."
+    counting = "Rows count as often as their weights say, and v" if method.weights else "V"
+    return f"{text} {counting}ariances divide by {divisor}."
+
+
+def _description(fit: Interpretation) -> Iterator[str]:
+    model, path = fit.model, fit.analysis.path
+    n, names = model.basis.n_observations, model.variables
+    size = counted(len(names), "variable")
+    if model.basis.method.from_matrix:
+        size = f"A matrix of {size}" + (f", based on {counted(n, 'observation')}" if n else "")
+    else:
+        size = f"{counted(n or 0, 'observation')} of {size}"
+    source = "" if path is None else f" from {'standard input' if path == '-' else Path(path).name}"
+    yield f"{size}{source}: {joined((shortened(label_text(name), 40) for name in names), 12)}."
+    yield treatment(model.basis.method)

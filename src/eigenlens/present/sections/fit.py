@@ -1,0 +1,22 @@
+"""The sections of a fit, in the order in which a reader meets them."""
+
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.document import Section
+from eigenlens.present.sections.adequacy import adequacy_section
+from eigenlens.present.sections.data import data_section
+from eigenlens.present.sections.meaning import meaning_section
+from eigenlens.present.sections.observations import observations_section
+from eigenlens.present.sections.retention import retention_section
+from eigenlens.present.sections.supplementary import supplementary_section
+
+
+def fit_sections(fit: Interpretation) -> list[Section]:
+    sections = [
+        data_section(fit),
+        adequacy_section(fit),
+        retention_section(fit),
+        meaning_section(fit),
+    ]
+    if fit.analysis.training is not None:
+        sections += [observations_section(fit), supplementary_section(fit)]
+    return [section for section in sections if section.items]

@@ -1,0 +1,123 @@
+"""What each component means."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.interpret.components import equations, shares
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.cells import label_text
+from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.words import counted, joined, shortened
+
+MOST_DESCRIBED = 6
+MOST_NAMED = 4
+# A variable helps to form a component if it weighs this part of the weightiest one.
+MAIN_FRACTION = 0.55
+POORLY_SHOWN = 0.5
+MOST_VARIABLES_IN_A_MATRIX = 200
+
+
+def meaning_section(fit: Interpretation) -> Section:
+    variables = fit.variables
+    items: list[Item] = [
+        Prose(lambda: _readings(fit), bullets=True),
+        Exhibit(
+            "correlations",
+            "Correlation with",
+            "How closely each variable follows each component, from -1 to 1.",
+            lambda: variables.correlations,
+            style="fixed",
+            depth=Depth.SUMMARY,
+            priority=strongest,
+            dim_below=0.3,
+        ),
+        Prose(lambda: _representation(fit)),
+        Exhibit(
+            "communalities",
+            "Communalities",
+            "The part of each variable that the kept components show together.",
+            lambda: variables.communalities.to_frame(),
+            style="percent",
+            priority=lambda table: -table["communality"],
+        ),
+        Exhibit(
+            "variable_contributions",
+            "Contributions of the variables",
+            "Each variable's part in a component. A column sums to 100%.",
+            lambda: variables.contributions,
+            style="percent",
+            priority=strongest,
+        ),
+        *_further_tables(fit),
+    ]
+    return Section("What the components mean", items, lambda: _readings(fit, most=3))
+
+
+def strongest(table: pd.DataFrame) -> pd.Series:
+    """A priority that lets every column bring its own largest rows."""
+    return -table.abs().rank(ascending=False, method="first").min(axis=1)
+
+
+def component_reading(loadings: pd.Series) -> str:
+    """'rises with a and b, and falls with c': the main variables of one component, by direction."""
+    sizes = np.abs(loadings.to_numpy())
+    order = np.argsort(-sizes.round(12) if sizes.max() > 1e-6 else -sizes, kind="stable")
+    main = loadings.iloc[order[sizes[order] >= MAIN_FRACTION * sizes.max()]]
+    if len(main) == len(loadings) > 2 and (main > 0).all():
+        return f"rises with all the variables, most with {_names(main.index[:3])}: an overall level"
+    sides = (("rises", main.index[main > 0]), ("falls", main.index[main < 0]))
+    return ", and ".join(f"{verb} with {_names(names)}" for verb, names in sides if len(names))
+
+
+def _names(names: pd.Index) -> str:
+    return joined((shortened(label_text(name), 40) for name in names), MOST_NAMED + 1)
+
+
+def _readings(fit: Interpretation, most: int = MOST_DESCRIBED) -> Iterator[str]:
+    loadings = fit.variables.loadings
+    for (name, column), share in zip(
+        loadings.iloc[:, :most].items(), shares(fit.model), strict=False
+    ):
+        yield f"{name} ({share:.1%}) {component_reading(column)}."
+
+
+def _representation(fit: Interpretation) -> Iterator[str]:
+    communalities = fit.variables.communalities.sort_values(kind="stable")
+    poor = communalities[communalities < POORLY_SHOWN]
+    if len(poor):
+        listed = (f"{shortened(label_text(name), 40)} ({part:.0%})" for name, part in poor.items())
+        yield (
+            f"The kept components represent {counted(len(poor), 'variable')} poorly, showing less "
+            f"than half of {joined(listed, MOST_NAMED)}."
+        )
+    elif communalities.iloc[0] < 0.995:
+        name, part = shortened(label_text(communalities.index[0])), communalities.iloc[0]
+        yield f"The least well represented variable is {name}, of which {part:.0%} is shown."
+
+
+def _further_tables(fit: Interpretation) -> Iterator[Exhibit]:
+    variables, model = fit.variables, fit.model
+    tables = {
+        "eigenvectors": ("Eigenvectors", "The unit direction of each component.", "eigenvectors"),
+        "loadings": ("Loadings", "Eigenvectors times the root of the eigenvalue.", "loadings"),
+        "variable_cos2": ("Cos2 of the variables", "The part that a component shows.", "cos2"),
+    }
+    has_matrix = fit.analysis.problem is not None or model.rank is not None
+    if len(model.variables) <= MOST_VARIABLES_IN_A_MATRIX and has_matrix:
+        tables |= {
+            "matrix": ("Matrix analysed", "Covariances of the scaled variables.", "matrix"),
+            "reproduced": ("Reproduced matrix", "What the kept components give.", "reproduced"),
+            "residual_matrix": ("Residual matrix", "What they leave.", "residual_matrix"),
+        }
+    for name, (title, guide, member) in tables.items():
+        yield Exhibit(name, title, guide, partial(getattr, variables, member), depth=Depth.EXPORT)
+    if model.basis.method.center != "unknown":
+        yield Exhibit(
+            "equations",
+            "Equations",
+            "A score is the intercept plus each variable, in its own units, times its coefficient.",
+            lambda: equations(model),
+        )

@@ -1,0 +1,88 @@
+"""The rows that stand out, and the tables of all rows."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.cells import formatted, label_text
+from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section, Style
+from eigenlens.words import joined, shortened
+
+# Rows dominate when each weighs this many times the average row, and this much of the whole.
+DOMINANT_MULTIPLE = 2.0
+DOMINANT_SHARE = 0.25
+
+
+def observations_section(fit: Interpretation) -> Section:
+    rows = fit.observations
+
+    def distances() -> pd.DataFrame:
+        return rows.squared_distances.to_frame().assign(t2=rows.t2, q=rows.q)
+
+    items: list[Item] = [
+        Prose(lambda: [" ".join([*_weightiest(fit), *_dominance(fit), *_worst_shown(fit)])]),
+        Exhibit(
+            "weightiest_rows",
+            "Rows that weigh most",
+            "Contribution is a row's part in the kept components together. t2 is its distance "
+            "from the centre within them, and q its squared distance from them.",
+            lambda: fit.extremes.weightiest,
+            styles={"contribution": "percent"},
+            per_row=True,
+        ),
+    ]
+    tables = {
+        "scores": ("Scores", "Each row's place on each component.", lambda: rows.scores),
+        "row_cos2": ("Cos2 of the rows", "The part that a component shows.", lambda: rows.cos2),
+        "row_contributions": (
+            "Contributions of the rows",
+            "Each row's part in a component.",
+            lambda: rows.contributions,
+        ),
+        "distances": (
+            "Distances",
+            "From the centre, and within and from the components.",
+            distances,
+        ),
+    }
+    for name, (title, guide, build) in tables.items():
+        style: Style = "percent" if name.startswith("row_") else "number"
+        items.append(Exhibit(name, title, guide, build, style, depth=Depth.EXPORT, per_row=True))
+    return Section("The observations", items, lambda: _dominance(fit))
+
+
+def _row(label: object) -> str:
+    return shortened(label_text(label), 30)
+
+
+def _weightiest(fit: Interpretation) -> Iterator[str]:
+    parts = fit.extremes.weightiest["contribution"].iloc[:3]
+    rows = joined(f"{_row(label)} ({_percent(part)})" for label, part in parts.items())
+    average = _percent(1 / fit.extremes.count)
+    yield f"The rows that weigh most in the kept components are {rows}; the average is {average}."
+
+
+def _dominance(fit: Interpretation) -> Iterator[str]:
+    parts = fit.extremes.weightiest["contribution"]
+    heavy = parts[parts >= max(DOMINANT_MULTIPLE / fit.extremes.count, DOMINANT_SHARE * 0.6)]
+    if heavy.sum() >= DOMINANT_SHARE:
+        subject = "Row {} alone makes" if len(heavy) == 1 else "Rows {} alone make"
+        yield (
+            f"{subject.format(joined(map(_row, heavy.index)))} {heavy.sum():.0%} of the kept "
+            "components: a sensitivity analysis tells whether the result depends on that."
+        )
+
+
+def _worst_shown(fit: Interpretation) -> Iterator[str]:
+    extremes = fit.extremes
+    if extremes.mean_q > 1e-12 * fit.model.basis.total_variance:
+        label, q = _row(extremes.worst_shown.index[0]), extremes.worst_shown["q"].iloc[0]
+        yield (
+            f"Row {label} lies farthest from the components "
+            f"(q = {formatted(q)}, against an average of {formatted(extremes.mean_q)})."
+        )
+
+
+def _percent(fraction: float) -> str:
+    return f"{fraction:.1%}" if fraction >= 0.001 else f"{100 * fraction:.2g}%"

@@ -1,0 +1,66 @@
+"""How many components there are to keep."""
+
+from collections.abc import Iterator
+
+from eigenlens.fitting.decompose import known_eigenvalues
+from eigenlens.interpret.components import retention_table, shares, variance_table, verdict
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.words import counted, joined
+
+
+def retention_section(fit: Interpretation) -> Section:
+    items: list[Item] = [
+        Prose(lambda: [" ".join([_headline(fit), *_choice(fit), *_beyond_chance(fit)])]),
+        Exhibit(
+            "variance",
+            "Variance",
+            "An eigenvalue is the variance along a component; its share is of the total variance.",
+            lambda: variance_table(fit.model),
+            styles={"share": "percent", "cumulative_share": "percent"},
+            depth=Depth.SUMMARY,
+        ),
+        Exhibit(
+            "retention",
+            "Rule",
+            "The rules ask different questions, so they often differ. Parallel analysis asks what "
+            "exceeds chance; the variance rule, what is needed to describe the table.",
+            lambda: retention_table(fit.analysis),
+            depth=Depth.SUMMARY,
+        ),
+    ]
+    return Section("How many components?", items, lambda: [_headline(fit), *_beyond_chance(fit)])
+
+
+def _headline(fit: Interpretation) -> str:
+    count = fit.model.n_components
+    kept = (
+        "1 component is kept; it holds"
+        if count == 1
+        else f"{count:,} components are kept; they hold"
+    )
+    share = min(shares(fit.model)[:count].sum(), 1)
+    return f"{kept} {share:.1%} of the variance of {counted(len(fit.model.variables), 'variable')}."
+
+
+def _choice(fit: Interpretation) -> Iterator[str]:
+    rule = fit.model.basis.method.rule
+    if rule is None:
+        yield "That number was asked for."
+    elif rule == "auto":
+        yield fit.analysis.rules.verdict(rule, *known_eigenvalues(fit.model.spectrum)).reason
+    else:
+        yield f"The {rule!r} rule chose that number."
+
+
+def _beyond_chance(fit: Interpretation) -> Iterator[str]:
+    count, names = verdict(fit.analysis, "parallel").count, fit.model.component_names()
+    if count is None or len(fit.model.variables) == 1:
+        return
+    chance = "what uncorrelated variables would give"
+    if count == 0:
+        yield f"No component exceeds {chance}, so the pattern may be chance."
+    elif count < len(names):
+        yield f"Only {joined(names[:count])} {'exceeds' if count == 1 else 'exceed'} {chance}."
+    else:
+        yield f"{'It' if len(names) == 1 else 'Each'} exceeds {chance}."

@@ -1,0 +1,73 @@
+"""Sections as plain text."""
+
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from eigenlens.present.cells import formatted_columns, label_text
+from eigenlens.present.document import Depth, Exhibit, Prose, Section
+from eigenlens.words import harmless, shortened
+
+WIDTH = 96
+MOST_ROWS = 12
+MOST_COLUMNS = 7
+LONGEST_LABEL = 28
+
+
+def render(sections: Iterable[Section], width: int = WIDTH, bold: bool = False) -> str:
+    parts = []
+    for section in sections:
+        blocks = []
+        for item in section.up_to(Depth.SUMMARY):
+            if isinstance(item, Prose):
+                blocks.append("\n".join(_prose(item, width)))
+            elif isinstance(item, Exhibit):
+                blocks.append("\n".join(_table(item)))
+        if any(blocks):
+            title = harmless(section.title)
+            heading = f"\x1b[1m{title}\x1b[0m" if bold else title
+            parts.append(f"{heading}\n{'-' * _width(title)}\n" + "\n\n".join(filter(None, blocks)))
+    return "\n\n".join(parts)
+
+
+def _prose(prose: Prose, width: int) -> Iterator[str]:
+    first, later = ("* ", "  ") if prose.bullets else ("", "")
+    for text in prose.write():
+        yield textwrap.fill(
+            harmless(text),
+            width,
+            initial_indent=first,
+            subsequent_indent=later,
+            break_on_hyphens=False,
+        )
+
+
+def _table(exhibit: Exhibit) -> Iterator[str]:
+    table, remark = exhibit.shortened(MOST_ROWS, MOST_COLUMNS)
+    if table.empty:
+        return
+    columns = [_aligned([exhibit.title, *map(_label, table.index)], left=True)]
+    cells = formatted_columns(exhibit, table)
+    for name, dtype, texts in zip(table.columns, table.dtypes, cells, strict=True):
+        columns.append(_aligned([_label(name), *texts], left=dtype.kind == "O"))
+    for row in zip(*columns, strict=True):
+        yield ("  " + "  ".join(row)).rstrip()
+    if remark:
+        yield f"  {remark}"
+
+
+def _label(label: object) -> str:
+    return shortened(label_text(label), LONGEST_LABEL)
+
+
+def _aligned(texts: list[str], left: bool) -> list[str]:
+    texts = [harmless(text) for text in texts]
+    widest = max(map(_width, texts))
+    pads = (" " * (widest - _width(text)) for text in texts)
+    return [text + pad if left else pad + text for text, pad in zip(texts, pads, strict=True)]
+
+
+def _width(text: str) -> int:
+    """Terminal cells: a Chinese character takes two, and an accent none."""
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
