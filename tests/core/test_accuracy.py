@@ -1,0 +1,237 @@
+"""Every route against LAPACK's SVD and against high-precision truth."""
+
+import mpmath
+import numpy as np
+import pytest
+
+import eigenlens as el
+from eigenlens.data import memory, moments
+from eigenlens.spectrum import choose, krylov
+from tests.support import A, B, assert_close, factor_table
+
+
+def lapack(rows, standardised=False):
+    centred = rows - rows[0].astype(float)
+    centred -= centred.mean(axis=0)
+    if standardised:
+        centred /= centred.std(axis=0, ddof=1)
+    centred /= np.sqrt(len(rows) - 1)
+    return centred, np.linalg.svd(centred, compute_uv=False) ** 2
+
+
+def exact(rows):
+    """Covariance eigenvalues of the stored numbers, in 60 digits."""
+    with mpmath.workdps(60):
+        table = mpmath.matrix(rows.tolist())
+        ones = mpmath.ones(len(rows), 1)
+        table -= ones * (ones.T * table) / len(rows)
+        product = table.T * table if table.rows > table.cols else table * table.T
+        found = mpmath.eigsy(product / (len(rows) - 1), eigvals_only=True)
+        return np.array(sorted(map(float, found), reverse=True))
+
+
+def with_singular_values(n, p, singular_values, seed=0):
+    random, k = np.random.default_rng(seed), len(singular_values)
+    left = random.standard_normal((n, k))
+    left = np.linalg.qr(left - left.mean(axis=0))[0]
+    return (left * singular_values) @ np.linalg.qr(random.standard_normal((p, k)))[0].T
+
+
+def check_against_lapack(fit, rows, standardised, tolerance=1e-8):
+    centred, truth = lapack(rows, standardised)
+    eigenvalues, vectors = (
+        fit.variance["eigenvalue"].to_numpy(),
+        fit.variables.eigenvectors.to_numpy(),
+    )
+    np.testing.assert_allclose(eigenvalues, truth[: len(eigenvalues)], rtol=tolerance)
+    assert_close(fit.variance["share"], truth[: len(eigenvalues)] / truth.sum(), tolerance)
+    kept = eigenvalues[: fit.n_components]
+    residuals = np.linalg.norm(centred.T @ (centred @ vectors) - vectors * kept, axis=0)
+    assert (residuals <= max(1e-6, tolerance) * kept).all()
+    assert_close(vectors.T @ vectors, np.eye(fit.n_components))
+    largest = abs(vectors) >= (1 - 1e-3) * abs(vectors).max(axis=0)
+    assert (vectors[largest.argmax(axis=0), np.arange(len(kept))] > 0).all()
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Small tables take the threaded, chunked, referenced path of large ones."""
+    monkeypatch.setattr(memory, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr("eigenlens.data.sources.COPY_BELOW_BYTES", 0)
+    monkeypatch.setattr(moments, "CHUNK_BYTES", 1024)
+    monkeypatch.setattr(moments, "LEAST_CHUNK_ROWS", 64)
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("seed", range(48))
+def test_random_shapes_offsets_types_and_orders(seed):
+    random = np.random.default_rng(seed)
+    n, p = [(900, 7), (40, 39), (25, 25), (12, 300), (3, 2), (2, 9), (300, 1), (700, 30)][seed % 8]
+    dtype = random.choice([np.float64, np.float64, np.float32, np.int32, np.uint16])
+    offset = {np.float64: random.choice([0, 1e3, 1e9]), np.float32: 100}.get(dtype, 3e4)
+    spread = 1 if np.issubdtype(dtype, np.floating) else 100
+    rows = (spread * factor_table(n, p, seed=seed) + offset).astype(dtype)
+    rows = [rows, np.asfortranarray(rows), np.repeat(rows, 2, axis=1)[::-1, ::2]][seed % 3]
+    standardised = bool(random.integers(2))
+    fit = el.pca(rows, scale="standard" if standardised else "none", retain="all")
+    assert fit.rank == min(n - 1, p)
+    check_against_lapack(fit, rows, standardised, 1e-4 if dtype == np.float32 else 1e-8)
+
+
+@pytest.mark.parametrize("shape", [(1200, 800), (800, 1300)])
+@pytest.mark.parametrize(("offset", "standardised"), [(0, False), (50, True), (1e9, False)])
+@pytest.mark.parametrize("noise_only", [False, True])
+def test_krylov(shape, offset, standardised, noise_only):
+    rows = factor_table(*shape, factors=0 if noise_only else 8) + offset
+    fit = el.pca(rows, n_components=5, scale="standard" if standardised else "none")
+    assert (fit.route, fit.rank) == ("krylov", None)
+    check_against_lapack(fit, rows, standardised)
+
+
+def test_krylov_finds_every_copy_of_a_repeated_eigenvalue(monkeypatch):
+    monkeypatch.setattr(krylov, "block_width", lambda *_: 2)
+    rows = with_singular_values(900, 700, np.r_[[9.0] * 5, np.linspace(4, 1, 600)])
+    fit = el.pca(rows, n_components=6, scale="none")
+    assert fit.route == "krylov"
+    check_against_lapack(fit, rows, standardised=False)
+    assert any("PC1 to PC5" in note for note in fit.notes)
+
+
+@pytest.mark.parametrize(("shape", "route"), [((900, 700), "covariance"), ((700, 900), "gram")])
+def test_a_stalled_iteration_changes_route(monkeypatch, shape, route):
+    monkeypatch.setattr(choose, "_budget", lambda *_: 20)
+    rows = factor_table(*shape, factors=0)
+    fit = el.pca(rows, n_components=3)
+    assert fit.route == route
+    check_against_lapack(fit, rows, standardised=True)
+
+
+def test_few_components_of_a_large_matrix_of_lower_rank():
+    rows = factor_table(900, 800, factors=3, noise=0)
+    check_against_lapack(el.pca(rows, n_components=3), rows, standardised=True)
+    with pytest.raises(el.InputError, match="rank 3"):
+        el.pca(rows, n_components=5)
+
+
+def test_a_flat_spectrum_is_exact_and_projects_to_its_scores():
+    rows = factor_table(1000, 2000, factors=0)
+    fit = el.pca(rows, n_components=10, scale="none")
+    check_against_lapack(fit, rows, standardised=False)
+    assert_close(fit.project(rows).scores, fit.observations.scores)
+    assert_close(fit.keep(12).variance["eigenvalue"][:12], lapack(rows)[1][:12])
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("shape", [(400, 8), (9, 60)])
+@pytest.mark.parametrize("span", [1e-2, 1e-4, 1e-7, 1e-10])
+def test_ill_conditioned_data_are_as_exact_as_lapack(shape, span):
+    rows = with_singular_values(*shape, np.geomspace(1, span, 8))
+    fit, truth = el.pca(rows, scale="none", retain="all"), exact(rows)[:8]
+    assert fit.rank == 8
+    assert (fit.route == "qr") == (span < 1e-3)
+    error = abs(fit.variance["eigenvalue"].to_numpy() / truth - 1).max()
+    assert error <= max(1e-8, 10 * abs(lapack(rows)[1][:8] / truth - 1).max())
+
+
+def test_columns_in_very_different_units_need_no_second_pass():
+    rows = factor_table(200, 5) * [1e-4, 1e5, 1, 1e-2, 1e3]
+    fit = el.pca(rows, scale="none")
+    assert fit.route == "covariance"
+    np.testing.assert_allclose(fit.variance["eigenvalue"], exact(rows), rtol=1e-8)
+
+
+def test_a_sum_of_columns_among_tiny_singular_values():
+    rows = with_singular_values(1000, 8, np.geomspace(1, 1e-7, 8))
+    fit = el.pca(np.column_stack([rows, rows[:, 0] + rows[:, 1]]), retain="all")
+    assert fit.rank == 8
+    assert_close(fit.observations.standardized_scores.var(), np.ones(8), 1e-7)
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "offset"), [(np.float64, 0), (np.float64, 1e9), (np.float32, 0), (np.float32, 1e4)]
+)
+def test_rank_follows_precision_and_uncentred_size(dtype, offset, large, request):
+    if large:
+        request.getfixturevalue("small_blocks")
+    rows = (factor_table(600, 4) + offset).astype(dtype)
+    fit = el.pca(np.column_stack([rows, rows[:, 0] + rows[:, 1]]))
+    assert fit.rank == 4
+    assert any("rank is only 4" in note for note in fit.notes)
+
+
+def test_wide_data_with_repeated_rows():
+    rows = factor_table(10, 80)[[*range(10), 0, 1, 2]] + 1e6
+    fit = el.pca(rows, retain="all")
+    assert fit.rank == 9
+    check_against_lapack(fit, rows, standardised=True)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        B + 1e9,
+        (B + 1e4).astype(np.float32),
+        B.astype(np.int64) + 2**62,
+        B.astype(np.int64) - 2**62,
+        (B + 2).astype(np.uint64) + np.uint64(2**64 - 5),
+        (B + 125).astype(np.int8),
+        (B + 8).astype(np.float16),
+        B.astype(">f8"),
+    ],
+    ids=lambda rows: str(rows.dtype),
+)
+def test_offsets_and_types(rows):
+    fit = el.pca(rows, scale="none", n_components=2)
+    assert_close(fit.variance["eigenvalue"], [50 / 11, 50 / 99], 1e-12)
+    assert_close(
+        fit.observations.scores, el.pca(B, scale="none", n_components=2).observations.scores
+    )
+
+
+@pytest.mark.parametrize("size", [1e200, 1e-200, 1e-160, 1e153, [1e200, 1e-200]])
+def test_extreme_magnitudes(size):
+    fit = el.pca(A * size, n_components=2)
+    assert_close(fit.variance["eigenvalue"], [1.8, 0.2], 1e-12)
+    assert_close(fit.observations.scores, el.pca(A, n_components=2).observations.scores)
+    assert_close(fit.reconstruct() / size, A)
+    assert "90.0%" in fit.summary()
+
+
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_a_variance_that_cannot_be_represented(size):
+    with pytest.raises(el.InputError, match="cannot be represented"):
+        el.pca(A * size, scale="none")
+
+
+def test_row_order_block_size_and_threads_change_nothing(request):
+    rows = factor_table(3000, 6) + 1e9
+    expected = el.pca(rows, retain="all").variables.loadings
+    request.getfixturevalue("small_blocks")
+    for threads, order in [(1, np.argsort(rows[:, 0])), (3, np.arange(3000)[::-1])]:
+        assert_close(
+            el.pca(rows[order], retain="all", threads=threads).variables.loadings, expected, 1e-11
+        )
+
+
+def test_moments_merge_and_subtract_exactly_far_from_zero():
+    rows = factor_table(50, 3) + 1e9
+    weights = np.random.default_rng(0).random(50)
+    merged = moments.moments_of(rows[:0], weights[:0])
+    for row in range(50):
+        merged += moments.moments_of(rows[row : row + 1], weights[row : row + 1])
+    assert_close(merged.covariance(), np.cov(rows - 1e9, rowvar=False, aweights=weights), 1e-13)
+    rest = merged - moments.moments_of(rows[:20], weights[:20])
+    assert_close(
+        rest.covariance(), np.cov(rows[20:] - 1e9, rowvar=False, aweights=weights[20:]), 1e-13
+    )
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_large_input_that_changes_is_an_error():
+    rows = factor_table(2000, 5) + 1e6
+    fit = el.pca(rows)
+    assert len(fit.observations.residuals) == 2000
+    rows[1234, 2] += 0.01
+    with pytest.raises(el.InputError, match="changed"):
+        _ = fit.observations.scores
