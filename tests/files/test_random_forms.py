@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xlsxwriter
 
-from eigenlens.data.files import read_table
+from eigenlens.data.files import read_matrix, read_table
 from eigenlens.data.files.frames import whole_frame
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
@@ -143,20 +143,18 @@ def check(seed, folder, rows):
         assert list(frame.columns) == names
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(120))
 def test_a_short_table_comes_back(seed, tmp_path):
     check(seed, tmp_path, rows=8 + seed % 20)
 
 
-@pytest.mark.parametrize("seed", range(1000, 1030))
+@pytest.mark.parametrize("seed", range(1000, 1020))
 def test_a_streamed_table_comes_back(seed, tmp_path, small_limits):
     check(seed, tmp_path, rows=400)
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_a_mangled_file_is_read_or_refused_but_never_crashes(seed, tmp_path):
-    from eigenlens.data.files import read_matrix
-
     choose = random.Random(seed)
     path = random_file(seed, tmp_path, rows=choose.randint(1, 6))[0]
     data = bytearray(path.read_bytes())

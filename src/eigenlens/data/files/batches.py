@@ -1,21 +1,26 @@
 """Runs of rows of Parquet and Feather files, as Arrow tables."""
 
 import threading
-from collections.abc import Iterator
+import weakref
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from eigenlens.data.files import limits
-from eigenlens.data.files.opening import Opened
+from eigenlens.data.files.opening import Opened, spool
+from eigenlens.threads import in_threads, thread_count
 
 Arrow: TypeAlias = Any
 """An Arrow table."""
 
 # A column costs about as much to set up as a few thousand of its cells do to read.
 _LEAST_ROWS = 1024
+_COLUMNS_AT_ONCE = 8
+_MOST_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -42,9 +47,9 @@ class GroupSlice:
     number: int
 
     def read(self, columns: list[str]) -> Arrow:
-        with _cursors_lock:
-            cursor = _cursor(self.file, self.group, self.rows, tuple(columns))
-        return pa.Table.from_batches([cursor.batch(self.number)])
+        with _unpacked_lock:
+            unpacked = _unpacked(self.file, self.group, self.rows)
+        return unpacked.slice(self.number, columns)
 
 
 @dataclass(frozen=True)
@@ -71,10 +76,10 @@ class BatchSlice:
 Run: TypeAlias = RowGroups | GroupSlice | BatchSlice
 
 
-def open_parquet(file: Opened) -> Any:
+def open_parquet(file: Opened, buffer_size: int = 0) -> Any:
     from pyarrow.parquet import ParquetFile
 
-    return ParquetFile(file.path, metadata=_footer(file), pre_buffer=False, buffer_size=2**16)
+    return ParquetFile(file.path, metadata=_footer(file), pre_buffer=False, buffer_size=buffer_size)
 
 
 @lru_cache(maxsize=4)
@@ -123,36 +128,61 @@ def feather_runs(file: Opened) -> tuple[list[Run], int]:
     return runs, max(count * first.num_rows * first.num_columns, file.size // 8)
 
 
-class _Cursor:
-    """A row group can be decoded only from its start, so its slices share one reader.
+@dataclass(frozen=True, eq=False)
+class _Stripe:
+    """Where the slices of a few decoded columns are."""
 
-    Slices asked for roughly in order cost one pass. Any order gives the right rows.
+    path: Path
+    edges: list[int]
+
+    def read(self, number: int) -> Arrow:
+        start, stop = self.edges[number : number + 2]
+        with pa.OSFile(str(self.path)) as store:
+            store.seek(start)
+            return pa.ipc.open_stream(store.read_buffer(stop - start)).read_all()
+
+
+class _Unpacked:
+    """A row group, decoded into temporary files from which any slice can be read.
+
+    Parquet can be decoded only from the start of a group, and at a cost of megabytes for each
+    column under way. So a few columns at a time are decoded from top to bottom.
     """
 
-    def __init__(self, file: Opened, group: int, rows: int, columns: tuple[str, ...]) -> None:
-        self._file, self._group, self._rows, self._columns = file, group, rows, list(columns)
-        self._count = -(-_footer(file).row_group(group).num_rows // rows)
+    def __init__(self, file: Opened, group: int, rows: int) -> None:
+        self._file, self._group, self._rows = file, group, rows
         self._lock = threading.Lock()
-        self._passed: dict[int, Any] = {}
-        self._batches: Iterator[Any] = iter(())
-        self._next = self._count
+        self._stripes: dict[str, _Stripe] = {}
 
-    def batch(self, number: int) -> Any:
+    def slice(self, number: int, columns: list[str]) -> Arrow:
         with self._lock:
-            if number not in self._passed and number < self._next:
-                reader = open_parquet(self._file)
-                self._batches = reader.iter_batches(self._rows, [self._group], self._columns)
-                self._next = 0
-                self._passed.clear()
-            while number not in self._passed:
-                position, self._next = self._next, self._count  # Start again after any error.
-                self._passed[position] = next(self._batches)
-                self._passed.pop(position - 16, None)
-                self._next = position + 1
-            if self._next == self._count:
-                self._batches = iter(())
-            return self._passed.pop(number)
+            missing = [name for name in columns if name not in self._stripes]
+            workers = min(thread_count(None), _MOST_WORKERS, len(missing))
+            shares = [missing[worker::workers] for worker in range(workers)]
+            for stripes in in_threads(self._unpack, shares):
+                self._stripes |= stripes
+        pieces = {stripe: stripe.read(number) for stripe in {self._stripes[n] for n in columns}}
+        return pa.table([pieces[self._stripes[name]][name] for name in columns], columns)
+
+    def _unpack(self, columns: list[str]) -> dict[str, _Stripe]:
+        path = spool([])
+        stripes: dict[str, _Stripe] = {}
+        weakref.finalize(self, _remove, path)
+        with open_parquet(self._file, 2**16) as parquet, pa.OSFile(str(path), "w") as sink:
+            for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+                names, edges = columns[start : start + _COLUMNS_AT_ONCE], [sink.tell()]
+                for batch in parquet.iter_batches(self._rows, [self._group], names, False):
+                    with pa.ipc.new_stream(sink, batch.schema) as writer:
+                        writer.write(batch)
+                    edges.append(sink.tell())
+                stripes |= dict.fromkeys(names, _Stripe(path, edges))
+        return stripes
 
 
-_cursors_lock = threading.Lock()
-_cursor = lru_cache(maxsize=4)(_Cursor)
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+_unpacked_lock = threading.Lock()
+_unpacked = lru_cache(maxsize=3)(_Unpacked)

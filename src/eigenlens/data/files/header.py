@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -124,7 +125,9 @@ def _continues_header(shape: Shape, row: int) -> bool:
     if matches(grid.text(row), r"^[-=_:+ ]*$").all() or (shape.comment & ~shape.solid)[row]:
         return True
     if not shape.words[row]:
-        return False
+        # pandas puts the name of its index on a line of its own, under a blank corner.
+        alone = grid.filled[row].sum() == 1 and grid.kinds[row, 0] == TEXT
+        return bool(alone and not grid.filled[row - 1, 0])
     numbers = set(grid.text(row, shape.numeric & (grid.kinds[row] == NUMBER)).to_pylist())
     if numbers - {"1"} or shape.numbers[row] > shape.words[row]:
         return False
@@ -146,42 +149,76 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
     """Whether the first row of numbers is a header, of years or wavelengths perhaps."""
     grid = shape.grid
     rows = grid.rows(row + np.flatnonzero(shape.solid[row:])[:200])
-    if grid.widths[row] == shape.width - 1 and not has_rival:
-        return len(rows) > 1
     values = values_of(rows, settle_marks(rows, decimal))
     columns = shape.numeric & ~np.isnan(values[0]) & ~np.isnan(values[1:]).all(axis=0)
     if not columns.any():
         return False
-    top, below = values[0, columns], values[1:, columns]
-    low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
-    apart = np.mean((top < 2 * low - high) | (top > 2 * high - low)) > 0.7 and len(below) > 2
-    whole = (top % 1 == 0).all() and np.mean(below % 1 > 0) > 0.6
-    even = len(top) >= 3 and steps_evenly(top[None])[0]
-    even_below = np.mean(steps_evenly(below)) if even else 0.0
-    years = len(top) > 1 and ((top >= 1800) & (top <= 2100) & (top % 1 == 0)).all()
-    years = years and len(set(top)) == len(top)
+    top = _Numbers.of(values[0, columns], values[1:, columns])
     if has_rival:
         # Under a row of names, only the plainest case is not data: 'Year, Year' over '2019, 2020'.
-        rival = grid.text(row - 1, shape.numeric).to_pylist()
-        return bool((even or years) and apart and len(set(rival)) <= len(rival) / 2 + 1)
-    worded = matches(grid.text(row, shape.numeric & (grid.kinds[row] == TEXT)), r"^[^\d.,-]").any()
+        repeated = len(grid.text(row - 1, shape.numeric).unique()) <= columns.sum() / 2 + 1
+        return bool((top.even or top.years) and top.apart and repeated)
+    unlike = top.apart or top.rounder
+    patterned = unlike or top.even or top.years or top.ordered
+    words = shape.numeric & (grid.kinds[row] == TEXT)
+    worded = matches(grid.text(row, words), r"^[^\d.,-]").any() and (patterned or words[0])
     corner = grid.filled[row].argmax() > rows.filled[1:].argmax(axis=1).max()
-    corner = (
-        corner and len(set(top)) == len(top) and (even or whole or apart or not shape.numeric[0])
-    )
-    unlike = apart or whole
-    ordered = len(top) > 3 and abs(np.sign(np.diff(top)).sum()) == len(top) - 1
-    if worded or corner or (years and unlike) or (ordered and apart):
+    corner = corner and top.distinct and (patterned or not shape.numeric[0])
+    short = grid.widths[row] == shape.width - 1 and patterned
+    stepped = top.even and (unlike or columns.sum() > 4)
+    if (
+        worded
+        or corner
+        or short
+        or stepped
+        or (top.years and unlike)
+        or (top.ordered and top.apart)
+    ):
         return True
-    if even and even_below < 0.5 and (unlike or (len(top) > 4 and not even_below)):
-        return True
-    exact = even and np.allclose(np.diff(top, 2), 0, atol=1e-9 * np.abs(top).max())
-    if (exact and even_below < 0.5) or (apart and len(top) > 1 and len(set(top)) == len(top)):
+    if top.exact or (top.apart and top.distinct) or (top.all_even and top.rounder):
         raise InputError(
             f"{grid.place(row).capitalize()} ({grid.excerpt(row)}) may be a header of numbers or "
             "the first row of data. Say which, with --header or --no-header."
         )
     return False
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """The ways in which a row of numbers differs from the rows below it."""
+
+    apart: bool
+    """Most lie far outside the range of their columns."""
+    rounder: bool
+    """They are whole, and the rest are not."""
+    distinct: bool
+    years: bool
+    ordered: bool
+    even: bool
+    """They rise or fall in nearly equal steps, and the other rows do not."""
+    all_even: bool
+    """They step evenly, but so do the other rows."""
+    exact: bool
+    """The steps are quite equal."""
+
+    @classmethod
+    def of(cls, top: Floats, below: Floats) -> "_Numbers":
+        low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
+        outside = (top < 2 * low - high) | (top > 2 * high - low)
+        apart = bool(outside.mean() > 0.7) and len(below) > 2
+        whole, distinct = not (top % 1).any(), len(set(top)) == len(top) > 1
+        steps = len(top) > 2 and bool(steps_evenly(top[None])[0])
+        even = steps and (apart or bool(steps_evenly(below).mean() < 0.2))
+        return cls(
+            apart=apart,
+            rounder=whole and bool(np.mean(below % 1 > 0) > 0.6),
+            distinct=distinct,
+            years=whole and distinct and bool(top.min() >= 1800 and top.max() <= 2100),
+            ordered=len(top) > 3 and abs(np.sign(np.diff(top)).sum()) == len(top) - 1,
+            even=even,
+            all_even=steps and not even,
+            exact=even and np.allclose(np.diff(top, 2), 0, atol=1e-9 * np.abs(top).max()),
+        )
 
 
 def steps_evenly(rows: Floats) -> Mask:

@@ -1,0 +1,173 @@
+"""One table with different things around it, and tables that only look as if they had them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from eigenlens.errors import InputError
+
+CLEAN = Path(__file__).parent / "samples" / "clean.csv"
+DATA = pd.read_csv(CLEAN, index_col=0)
+HEADER, *ROWS = CLEAN.read_text().splitlines()
+BARE = [row.split(",", 1)[1] for row in ROWS]
+NUMBERED = [f"{number},{row}" for number, row in enumerate(BARE, 1)]
+SPACED = DATA.rename(index=lambda label: label.replace("lot1", "New York "))
+
+
+def text(*pieces):
+    return "\n".join(piece if isinstance(piece, str) else "\n".join(piece) for piece in pieces)
+
+
+def line(label, values):
+    return ",".join([label, *(f"{value:.3f}" for value in values)])
+
+
+SAME = {
+    "mean and deviation": text(HEADER, ROWS, "", line("Mean", DATA.mean()), line("SD", DATA.std())),
+    "unlabelled mean": text(HEADER, ROWS, line("", DATA.mean())),
+    "description": text(HEADER, ROWS, DATA.describe().to_csv(header=False)),
+    "some totals": text(HEADER, ROWS, "x,,,154000.1,,35000"),
+    "totals and rates": text(HEADER, ROWS, "All,11.999,7.0,154000.1,0.5,35000"),
+    "totals on top": text(HEADER, line("World", DATA.sum()), ROWS),
+    "totals under row numbers": text(HEADER, NUMBERED, line("TOTAL", DATA.sum())),
+    "subtotals": text(
+        HEADER,
+        ROWS[:7],
+        line("A", DATA[:7].sum()),
+        ROWS[7:],
+        line("B", DATA[7:].sum()),
+        line("Z", DATA.sum()),
+    ),
+    "row count": text(HEADER, ROWS, "Exported,14,,,,"),
+    "markdown": text(
+        [f"| {row.replace(',', ' | ')} |" for row in [HEADER, "---," * 5 + "---", *ROWS]]
+    ),
+    "savetxt": text("# " + HEADER[3:], BARE).replace(",", " "),
+    "labels like comments": text(HEADER, [f"#{row}," for row in ROWS]),
+    "commented row": text(HEADER, ROWS[:3], "# x,1,2,3,4,5", ROWS[3:]),
+    "groups": text(",Size,,Money,,Other", HEADER, ROWS),
+    "labelled units": text(HEADER, "unit,mm,g,EUR,EUR,pcs", ROWS),
+    "settings": text("Instrument,X", "Range,400,700", "Gain,1,2,3,4,5", "", HEADER, ROWS),
+    "long preamble": text([f"key{n},{n}" for n in range(40)], HEADER, ROWS),
+    "headings": text(HEADER, "Group A", ROWS[:7], "Group B", ROWS[7:]),
+    "joined files": text(HEADER, ROWS[:7], HEADER, ROWS[7:]),
+    "side notes": text(HEADER + ",,", ROWS[0] + ",,4.5", [row + ",," for row in ROWS[1:]]),
+    "inch marks": text(HEADER, [f'5" {row}' for row in ROWS]),
+    "printed frame": SPACED.to_string(),
+    "aligned commas": DATA.reset_index().to_string(index=False).replace(".", ","),
+    "paged": text("Run 7 of 2024", "", DATA.reset_index().to_string(index=False), "Page 1 of 1"),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_the_same_table(read, form):
+    table = read(SAME[form])
+    assert not table.faults
+    np.testing.assert_array_equal(table.frame[DATA.columns], DATA)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "0,1,2,3,4",
+        "1000.5,998.6,996.6,994.7,992.8",
+        "412,443,490,555,670",
+        "2019,2020,2021,2022,All",
+    ],
+)
+@pytest.mark.parametrize("title", ["", "Spectra,,,,\n"])
+def test_a_header_of_numbers(read, header, title):
+    frame = read(text(title + header, BARE)).frame
+    assert list(frame.columns) == header.split(",")
+    np.testing.assert_array_equal(frame, DATA)
+
+
+def test_a_doubtful_header_asks(read):
+    answers = "1,2,3\n2,5,1\n4,1,2\n3,3,5\n1,4,4\n"
+    with pytest.raises(InputError, match="--header"):
+        read(answers)
+    assert len(read(answers, header=True).frame) == 4
+    assert len(read(answers, header=False).frame) == 5
+
+
+@pytest.mark.parametrize("row", ["Total,12,7,11000,1,2500", "lot0,3,,,,", "lot0,-,-,-,-,-"])
+def test_rows_that_are_data(read, row):
+    assert len(read(text(HEADER, row, ROWS, row)).frame) == 16
+
+
+def test_the_centre_of_a_design_is_no_row_of_means(read):
+    runs = [
+        f"{150 + 50 * (-1) ** n},{20 + 9 * (-1) ** (n // 2)},{3.5 + (-1) ** (n // 4)}"
+        for n in range(8)
+    ]
+    assert len(read(text("a,b,c", runs, "150,20,3.5")).frame) == 9
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_small_counts_are_not_taken_for_totals(read, seed):
+    counts = np.random.default_rng(seed).poisson([0.1, 1, 3][seed % 3], (5 + seed, 2 + seed**2))
+    np.testing.assert_array_equal(
+        read(pd.DataFrame(counts).add_prefix("v").to_csv(index=False)).frame, counts
+    )
+
+
+@pytest.mark.parametrize("row", ["lot0,ND,ND,ND,ND,ND", "lot0,ND,ND,ND,4,"])
+def test_a_failed_measurement_is_neither_units_nor_footer(read, row):
+    assert read(text(HEADER, row, ROWS)).faults["mass"].startswith("Line 2,")
+    assert read(text(HEADER, ROWS, row)).faults["mass"].startswith("Line 16,")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("1.5 2.5 3,5 4.5", "'3,5' is not a number with a decimal point"),
+        ("14% 15% 0.16 17%", "'0.16' lacks the currency or percent sign"),
+        ("<0.5 <0.5 <0.5 1.5", "'<0.5' is not a finite, exact number"),
+        ("1.234 2.345 987 3.456", "--decimal"),
+    ],
+)
+def test_columns_that_cannot_be_read(read, cells, message):
+    rows = [f"r{number};{cell}" for number, cell in enumerate(cells.split())]
+    assert message in read(text("id;a", rows)).faults["a"]
+
+
+def test_the_decimal_option_settles_it(read):
+    assert read("a;b\n1.234;2\n2.345;7", decimal=",").frame["a"].tolist() == [1234, 2345]
+    assert read("a;b\n1.234;2\n2.345;7", decimal=".").frame["a"].tolist() == [1.234, 2.345]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (text(HEADER, ROWS)[:-14], "Line 15 has 4 cells"),
+        (text(HEADER, ROWS).replace(".", ","), "Line 2 has 10 cells"),
+        (text(HEADER, ROWS[:3], '"' + ROWS[3], ROWS[4:7], '"' + ROWS[7]), "Line 5 opens a quote"),
+        (text(HEADER.replace("mass", "mass, dry"), ROWS), "header on line 1 has 7 cells"),
+        (text([f'"{row}"' for row in [HEADER, *ROWS]]), "Each row is one cell"),
+        ("<html><table>", "holds HTML"),
+    ],
+)
+def test_what_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_labels_stay_as_typed(read):
+    frame = read("code,land,a,b\n007,NA,1,5\n010,,NA,3\n123,US,3,4\n").frame
+    assert frame["code"].tolist() == ["007", "010", "123"]
+    assert frame["land"].fillna("gap").tolist() == ["NA", "gap", "US"]
+
+
+def test_aligned_text_with_blank_cells(read):
+    gappy = SPACED.mask(np.eye(14, 5, -3, dtype=bool))
+    frame = read(gappy.to_string(na_rep="")).frame
+    np.testing.assert_array_equal(frame[DATA.columns], gappy)
+
+
+@pytest.mark.parametrize("labels", [DATA.index, range(2000, 2014)])
+def test_variables_in_rows(read, labels):
+    table = read(text("Title", DATA.set_axis(labels).T.to_csv(), "Source: x"), transpose=True)
+    np.testing.assert_array_equal(table.frame[DATA.columns], DATA)
+    assert table.frame.iloc[:, 0].tolist() == list(map(str, labels))
