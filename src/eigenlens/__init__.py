@@ -6,14 +6,32 @@ from typing import TYPE_CHECKING, Any
 from eigenlens.errors import DataWarning, InputError
 
 if TYPE_CHECKING:
+    from eigenlens import image
     from eigenlens.api.entry import pca, pca_from_matrix
     from eigenlens.api.fit import Fit
+    from eigenlens.api.tensor import TensorFit, tensor_pca
 
 __version__ = "0.1.0"
-__all__ = ["DataWarning", "Fit", "InputError", "pca", "pca_from_matrix"]
+__all__ = [
+    "DataWarning",
+    "Fit",
+    "InputError",
+    "TensorFit",
+    "image",
+    "pca",
+    "pca_from_matrix",
+    "tensor_pca",
+]
 
 # Imported on first use, so that `eigenlens --help` does not wait for pandas.
-_HOMES = {"pca": "api.entry", "pca_from_matrix": "api.entry", "Fit": "api.fit"}
+_HOMES = {
+    "pca": "api.entry",
+    "pca_from_matrix": "api.entry",
+    "Fit": "api.fit",
+    "tensor_pca": "api.tensor",
+    "TensorFit": "api.tensor",
+    "image": "image",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -34,9 +34,10 @@ def test_a_saturated_half_does_not_hide_the_noise():
     assert denoising.denoise(noisy, None)[1] == pytest.approx(10, rel=0.1)
 
 
-def test_grey_saved_as_colour_is_cleaned_like_grey():
+@pytest.mark.parametrize("sigma", [20, None])
+def test_grey_saved_as_colour_is_cleaned_like_grey(sigma):
     noisy = spoiled(scene())
-    assert psnr(denoise(noisy), denoise(np.dstack([noisy] * 3))[..., 1]) > 50
+    assert psnr(denoise(noisy, sigma), denoise(np.dstack([noisy] * 3), sigma)[..., 1]) > 50
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,14 @@ def test_every_frame_is_kept(round_trip, suffix, mode):
         round_trip(f"in.{suffix}", "out.jpg")
 
 
+@pytest.mark.parametrize("bands", [1, 3])
+def test_nearly_clear_pixels_stay_clear_in_a_gif(round_trip, bands):
+    opaque = photo(20, 28) > 120
+    np.save("in.npy", np.dstack([COLOUR[..., :bands], np.where(opaque, 252, 3).astype(np.uint8)]))
+    round_trip("in.npy", "out.gif")
+    assert np.array_equal(pixels("out.gif", "RGBA")[..., 3], 255 * opaque)
+
+
 def test_pages_of_different_sizes_are_refused(round_trip):
     for size in 8, 9:
         tifffile.imwrite("in.tif", photo(size, size), append=True)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from eigenlens import __version__
+from eigenlens.cli.tensor import tensor
 from eigenlens.errors import DataWarning, InputError
 from eigenlens.words import harmless
 
@@ -24,6 +25,8 @@ app = App(
     result_action="return_value",
 )
 app.command("eigenlens.cli.analyze:analyze")
+app.command(tensor)
+app.command("eigenlens.cli.image:app", name="image", help="Compress or denoise an image.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -41,7 +41,7 @@ def denoise(image: ArrayLike, sigma: float | None) -> tuple[Pixels, float]:
         clipped = np.mean([_at_limits(band) for band in bands], axis=0) > 0.5
         deviations = np.array([noise_deviation(component, clipped) for component in components])
     else:
-        deviations = np.full(len(bands), min(sigma / magnitude, 1 / _NEGLIGIBLE))
+        deviations = _shared_deviations(components, min(sigma / magnitude, 1 / _NEGLIGIBLE))
     del bands
     _shrink_components(components, deviations)
     cleaned = np.tensordot(axes, components, 1)
@@ -85,6 +85,13 @@ def _at_limits(band: Pixels) -> Pixels:
 def _band_axes(bands: Floats) -> Floats:
     _, vectors = eigenpairs(moments_of(bands.reshape(len(bands), -1).T).covariance(0))
     return np.asarray(vectors * signs(vectors))
+
+
+def _shared_deviations(components: Floats, sigma: float) -> Floats:
+    """Where bands repeat, as in grey saved as colour, fewer components hold the noise."""
+    ranges = np.ptp(components, axis=(1, 2))
+    varying = ranges > _NEGLIGIBLE * ranges.max()
+    return np.where(varying, sigma / math.sqrt(varying.mean()), 0)
 
 
 def _shrink_components(components: Floats, deviations: Floats) -> None:

@@ -1,5 +1,6 @@
 """Writing an image in the format that its name asks for, and saying what that format changed."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,6 +75,11 @@ def _write(path: Path, suffix: str, picture: Picture) -> None:
             np.save(file, picture.pixels)
         return
     stack = picture.stack.astype(picture.pixels.dtype.newbyteorder("="), "C", copy=False)
+    if suffix == ".gif" and picture.mode in ("LA", "RGBA"):
+        # A GIF's pixel is clear or opaque, and Pillow takes any alpha above 0 for opaque.
+        stack = stack[..., [0, 0, 0, 1]] if picture.mode == "LA" else stack.copy()
+        stack[..., 3] = 255 * (stack[..., 3] > 127)
+        picture = replace(picture, pixels=stack, frames=True)
     layers = stack[..., 0] if stack.shape[3] == 1 else stack
     if suffix in _HOLD_ANYTHING:
         _write_tiff(path, layers if picture.frames else layers[0], picture)
@@ -82,7 +88,9 @@ def _write(path: Path, suffix: str, picture: Picture) -> None:
     else:
         pillow = import_extra("PIL.Image", "image")
         mode = "I;16" if stack.itemsize == 2 else picture.mode
-        first, *rest = (pillow.frombytes(mode, stack.shape[2:0:-1], layer) for layer in layers)
+        first, *rest = (
+            pillow.frombytes(mode, stack.shape[2:0:-1], layer.tobytes()) for layer in layers
+        )
         details = {name: value for name, value in picture.details.items() if name in DETAILS}
         options = _FORMATS[suffix].options | details | {"append_images": rest}
         first.save(path, pillow.registered_extensions()[suffix], save_all=bool(rest), **options)

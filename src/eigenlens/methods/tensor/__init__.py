@@ -1,0 +1,1 @@
+"""PCA of observations that are themselves tables: greedy, CP and Tucker components."""

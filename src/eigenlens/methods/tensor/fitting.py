@@ -1,0 +1,225 @@
+"""From an array and options to a fitted tensor model: checks, centring, shares and notes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eigenlens.arrays import Floats, Mask, ratio
+from eigenlens.data.moments import deviations, moments_of
+from eigenlens.errors import InputError
+from eigenlens.methods.tensor.algebra import patterns
+from eigenlens.methods.tensor.alternating import MOST_SWEEPS, Cells, Terms
+from eigenlens.methods.tensor.cp import fit_cp, fit_greedy
+from eigenlens.methods.tensor.model import Method, TensorModel, as_numbers, best_scores, find_gaps
+from eigenlens.methods.tensor.tucker import fit_tucker
+from eigenlens.options import check_choice, check_flag, check_whole
+from eigenlens.words import counted, joined
+
+MOST_TERMS = 1000
+_CANCELLING = -0.8
+"""The cosine between two terms below which they mostly undo each other."""
+_NOTHING = 1e-14
+
+
+def fit_tensor(
+    array: ArrayLike, n_components: int | Sequence[int], method: Method, center: bool, seed: int
+) -> TensorModel:
+    check_choice("method", method, get_args(Method))
+    check_flag("center", center)
+    check_whole("seed", seed, least=0)
+    values = as_numbers(array)
+    if values.ndim < 2 or values.size == 0 or len(values) < 1 + center:
+        raise InputError(
+            f"A tensor needs two or more axes, with {counted(1 + center, 'observation')} or more "
+            f"on axis 0. This array has the shape {values.shape}."
+        )
+    ranks, notes = _ranks(n_components, method, values.shape)
+    means, cells, missing = _centred(values, center)
+    terms = _terms(cells, ranks, method, np.random.default_rng(seed))
+    components = patterns(terms.factors, terms.core)
+    rows = cells.values.reshape(len(values), -1)
+    if missing is not None:
+        shift = np.reshape(terms.shift, -1)
+        rows = np.where(missing, 0, rows - shift)
+        means += shift
+        notes += _gap_notes(missing, center)
+        if center:
+            _fill_unseen_means(means, missing, components)
+    scores = best_scores(rows, missing, components, method == "greedy")
+    own, together = _squares(rows, missing, scores, components, cells.total)
+    return TensorModel(
+        method=method,
+        centred=center,
+        center=means.reshape(values.shape[1:]),
+        scores=scores,
+        factors=terms.factors,
+        core=terms.core,
+        shares=own / cells.total,
+        cumulative_shares=np.minimum(together / cells.total, 1),
+        converged=terms.converged,
+        n_gaps=0 if cells.gaps is None else len(cells.gaps),
+        notes=(*notes, *_fit_notes(terms, method, own / cells.total)),
+    )
+
+
+def _ranks(
+    n_components: int | Sequence[int], method: Method, shape: tuple[int, ...]
+) -> tuple[list[int], list[str]]:
+    """A number of components for each axis, and a note if it is not what was asked for."""
+    if np.ndim(n_components) == 0:
+        check_whole("n_components", n_components)
+        count = int(n_components)  # type: ignore[arg-type]
+        most = math.prod(shape) // max(shape)
+        if method != "tucker" and not _is_matrix(shape):
+            most = MOST_TERMS if method == "greedy" else min(most, MOST_TERMS)
+        if count > most:
+            raise InputError(
+                f"n_components is {count}, but an array of the shape {shape} can have at most "
+                f"{most} by the {method} method. Ask for fewer."
+            )
+        if method != "tucker":
+            return [count] * len(shape), []
+        asked = [min(count, size) for size in shape]
+    else:
+        asked = _ranks_by_axis(list(n_components), method, shape)  # type: ignore[arg-type]
+    ranks = [min(rank, math.prod(asked) // rank) for rank in asked]
+    note = (
+        f"The ranks are {tuple(ranks)}, not {tuple(asked)}: an axis cannot use more components "
+        "than the product of the other axes' ranks."
+    )
+    return ranks, [note] * (ranks != asked)
+
+
+def _ranks_by_axis(asked: list[int], method: Method, shape: tuple[int, ...]) -> list[int]:
+    if method != "tucker":
+        raise InputError(
+            f"The {method} method takes one number of components. A rank for each axis needs "
+            "the method 'tucker'."
+        )
+    if len(asked) != len(shape):
+        raise InputError(
+            f"n_components has {counted(len(asked), 'rank')}, but the array has {len(shape)} "
+            "axes. Give one for each, starting with the observations."
+        )
+    for axis, (rank, size) in enumerate(zip(asked, shape, strict=True)):
+        check_whole(f"The rank of axis {axis}", rank)
+        if rank > size:
+            raise InputError(f"Axis {axis} has the length {size}, so its rank cannot be {rank}.")
+    return [int(rank) for rank in asked]
+
+
+def _is_matrix(shape: tuple[int, ...]) -> bool:
+    return math.prod(shape[1:]) == max(shape[1:])
+
+
+def _centred(values: NDArray[Any], center: bool) -> tuple[Floats, Cells, Mask | None]:
+    """The mean of each cell, the tensor without them, and observations x cells that are gaps."""
+    rows = values.reshape(len(values), -1)
+    moments, missing = moments_of(rows, full=False), None
+    means = moments.mean
+    if not np.isfinite(means).all():
+        missing = find_gaps(values, list(range(values.ndim))).reshape(rows.shape)
+    with np.errstate(all="ignore"):
+        if missing is not None:
+            # Going through one observed value gives a constant cell exactly its value.
+            first = np.nan_to_num(rows[missing.argmin(axis=0), np.arange(len(means))], nan=0.0)
+            first = first.astype(np.float64)
+            means = first + ratio(np.nansum(rows - first, axis=0), (~missing).sum(axis=0))
+        origin = means if center else np.zeros_like(means)
+        centred = deviations(rows, origin, out=np.empty(rows.shape))
+        if missing is not None:
+            centred[missing] = 0
+        total = float(np.vdot(centred, centred))
+    if not 1e-280 < total < 1e280:
+        raise InputError(
+            "The values are too large or too small to square. Rescale them."
+            if centred.any()
+            else "The observations do not vary, so they have no components."
+        )
+    if missing is None:
+        return origin, Cells(centred.reshape(values.shape), total), None
+    np.copyto(centred, means - origin, where=missing)
+    cells = Cells(centred.reshape(values.shape), total, np.flatnonzero(missing), center)
+    return origin, cells, missing
+
+
+def _terms(cells: Cells, ranks: list[int], method: Method, random: np.random.Generator) -> Terms:
+    shape, count = cells.values.shape, ranks[0]
+    if method == "tucker":
+        return fit_tucker(cells, ranks)
+    if not _is_matrix(shape) or (method == "greedy" and cells.gaps is not None):
+        return (fit_cp if method == "cp" else fit_greedy)(cells, count, random)
+    # Any rotation of a matrix's terms fits as well. The orthogonal one is ordinary PCA.
+    terms = fit_tucker(cells, [min(count, size) for size in shape])
+    vectors = patterns(terms.factors, terms.core).T
+    factors = [vectors if size > 1 else np.ones((1, count)) for size in shape[1:]]
+    return replace(terms, factors=factors, core=None)
+
+
+def _fill_unseen_means(means: Floats, missing: Mask, components: Floats) -> None:
+    """Continue the mean into cells that no observation has, as a level plus the components."""
+    unseen = np.asarray(missing.all(axis=0))
+    if unseen.any():
+        design = np.vstack([np.ones(len(means)), components]).T
+        means[unseen] = design[unseen] @ np.linalg.lstsq(design[~unseen], means[~unseen])[0]
+
+
+def _squares(
+    rows: Floats, missing: Mask | None, scores: Floats, components: Floats, total: float
+) -> tuple[Floats, Floats]:
+    """Over the observed cells: each term's sum of squares, and what the first k explain."""
+    if missing is None:
+        overlaps = (scores.T @ scores) * (components @ components.T)
+        matched = np.einsum("kc,kc->k", scores.T @ rows, components)
+        gains = 2 * matched - overlaps.diagonal() - 2 * np.tril(overlaps, -1).sum(axis=1)
+        return overlaps.diagonal().copy(), np.cumsum(gains)
+    own, together, rest = [], [], rows.copy()
+    for score, component in zip(scores.T, components, strict=True):
+        term = np.outer(score, component)
+        term[missing] = 0
+        rest -= term
+        own.append(np.vdot(term, term))
+        together.append(total - np.vdot(rest, rest))
+    return np.array(own), np.array(together)
+
+
+def _gap_notes(missing: Mask, center: bool) -> list[str]:
+    notes = [
+        f"{missing.sum():,} of {missing.size:,} cells ({missing.mean():.1%}) are gaps. The "
+        "components are fitted to the others, and the reconstruction fills them."
+    ]
+    if center and (unseen := int(missing.all(axis=0).sum())):
+        notes.append(
+            f"No observation has a value in {counted(unseen, 'cell')}, so the mean there is "
+            "extrapolated from the components."
+        )
+    return notes
+
+
+def _fit_notes(terms: Terms, method: Method, shares: Floats) -> list[str]:
+    notes = []
+    if not terms.converged:
+        notes.append(
+            f"The iteration did not converge in {MOST_SWEEPS:,} sweeps, so the components may "
+            "still be moving. Fewer components usually converge."
+        )
+    if len(empty := np.flatnonzero(shares < _NOTHING)):
+        notes.append(
+            f"Nothing was left for {joined(f'PC{index + 1}' for index in empty)} to explain. "
+            "Use fewer components."
+        )
+    if method == "cp":
+        units = ratio(terms.scores, np.linalg.norm(terms.scores, axis=0))
+        cosines = np.prod([matrix.T @ matrix for matrix in (units, *terms.factors)], axis=0)
+        pairs = np.argwhere(np.triu(cosines, 1) < _CANCELLING)
+        if len(pairs):
+            names = joined(f"PC{first + 1} with PC{second + 1}" for first, second in pairs)
+            notes.append(
+                f"Terms largely cancel each other ({names}; cosine {cosines.min():.2f}): the fit "
+                "is degenerate, and they mean nothing singly. Use fewer components, or 'tucker'."
+            )
+    return notes
