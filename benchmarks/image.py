@@ -1,6 +1,6 @@
 """Compression beside JPEG and WebP, and denoising beside non-local means.
 
-`python -m benchmarks image` gives times; `python -m benchmarks.image` gives sizes and PSNRs.
+`python -m benchmarks image` gives times, and `python -m benchmarks.image sizes` or `gains` quality.
 """
 
 import argparse

@@ -14,6 +14,7 @@ _STARTS = 5
 _SPARE_DIRECTIONS = 3
 _CHEAP_CELLS = 100_000
 _TRIAL_TOLERANCE, _TRIAL_SWEEPS = 1e-5, 100
+_NOTHING_MISSED = 0.05
 _RIDGE = 1e-14
 """Keeps the equations solvable when there are more terms than the data need."""
 
@@ -65,8 +66,9 @@ def _start(values: Floats, count: int, random: np.random.Generator) -> list[Floa
     leading, *others = _random_starts(small.shape, count, random)
     for factor in leading:
         factor[:, : len(factor)] = np.eye(len(factor))[:, :count]
-    best = _best_trial(cells, [leading, *others])
-    factors = alternate(_sweep, cells, best, most_sweeps=5 * _TRIAL_SWEEPS).factors
+    factors = _best_trial(cells, [leading, *others])
+    if values.size > _CHEAP_CELLS:
+        factors = alternate(_sweep, cells, factors, most_sweeps=5 * _TRIAL_SWEEPS).factors
     return [basis @ factor for basis, factor in zip(bases, factors, strict=True)]
 
 
@@ -77,7 +79,14 @@ def _random_starts(
 
 
 def _best_trial(cells: Cells, starts: list[list[Floats]]) -> list[Floats]:
-    trials = [alternate(_sweep, cells, start, _TRIAL_TOLERANCE, _TRIAL_SWEEPS) for start in starts]
+    trials = []
+    for start in starts:
+        trial = alternate(_sweep, cells, start, _TRIAL_TOLERANCE, _TRIAL_SWEEPS)
+        trials.append(trial)
+        # No other start can find a better term if what is left is small beside the weakest.
+        weakest = np.linalg.eigvalsh(math.prod(m.T @ m for m in (trial.scores, *trial.factors)))[0]
+        if trial.converged and trial.residual < _NOTHING_MISSED * weakest:
+            break
     # Among equally good trials the first wins, so that rounding does not choose.
     enough = min(trial.residual for trial in trials) + 1e-12 * cells.total
     return next(trial.factors for trial in trials if trial.residual <= enough)

@@ -17,12 +17,14 @@ from eigenlens.methods.tensor.cp import fit_cp, fit_greedy
 from eigenlens.methods.tensor.model import Method, TensorModel, as_numbers, best_scores, find_gaps
 from eigenlens.methods.tensor.tucker import fit_tucker
 from eigenlens.options import check_choice, check_flag, check_whole
+from eigenlens.threads import blas_limit
 from eigenlens.words import counted, joined
 
 MOST_TERMS = 1000
 _CANCELLING = -0.8
 """The cosine between two terms below which they mostly undo each other."""
 _NOTHING = 1e-14
+_WORTH_THREADS = 1 << 20
 
 
 def fit_tensor(
@@ -39,7 +41,8 @@ def fit_tensor(
         )
     ranks, notes = _ranks(n_components, method, values.shape)
     means, cells, missing = _centred(values, center)
-    terms = _terms(cells, ranks, method, np.random.default_rng(seed))
+    with blas_limit(1 if values.size < _WORTH_THREADS else None):
+        terms = _terms(cells, ranks, method, np.random.default_rng(seed))
     components = patterns(terms.factors, terms.core)
     rows = cells.values.reshape(len(values), -1)
     if missing is not None:
