@@ -125,6 +125,7 @@ def test_a_failed_measurement_is_neither_units_nor_footer(read, row):
         ("1.5 2.5 3,5 4.5", "'3,5' is not a number with a decimal point"),
         ("14% 15% 0.16 17%", "'0.16' lacks the currency or percent sign"),
         ("<0.5 <0.5 <0.5 1.5", "'<0.5' is not a finite, exact number"),
+        ("1.5mm 2mm 3mm 4mm", "'1.5mm' is not a plain number"),
         ("1.234 2.345 987 3.456", "--decimal"),
     ],
 )
@@ -158,6 +159,11 @@ def test_labels_stay_as_typed(read):
     frame = read("code,land,a,b\n007,NA,1,5\n010,,NA,3\n123,US,3,4\n").frame
     assert frame["code"].tolist() == ["007", "010", "123"]
     assert frame["land"].fillna("gap").tolist() == ["NA", "gap", "US"]
+
+
+def test_dates_that_lost_their_format_are_not_measurements(read):
+    frame = read("Order Date,price,datum\n45296,45296,20240131\n45305,31000,20240201\n").frame
+    assert list(frame.select_dtypes("number")) == ["price"]
 
 
 def test_aligned_text_with_blank_cells(read):

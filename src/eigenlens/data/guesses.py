@@ -72,6 +72,11 @@ def guess_label(table: Table, kinds: dict[Hashable, Kind]) -> Hashable | None:
     return next((name for name, kind in kinds.items() if kind is Kind.IDENTIFIERS), None)
 
 
+def names_labels(name: Hashable) -> bool:
+    """Whether a column is beyond doubt one of identifiers, among which '4a' is no stray cell."""
+    return bool(_IDENTIFIER.fullmatch(str(name)) and not _DOUBTFUL.fullmatch(str(name)))
+
+
 def has_own_index(frame: pd.DataFrame) -> bool:
     index = frame.index
     return any(name is not None for name in index.names) or not index.equals(

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from eigenlens.data.guesses import Kind, guess_kinds, guess_label, has_few_levels
+from eigenlens.data.guesses import Kind, guess_kinds, guess_label, has_few_levels, names_labels
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import Names, Options, as_names, is_name
@@ -55,7 +55,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     else:
         variables = list(columns)
     if table:
-        by_default = [] if options.columns is not None else [*guessed]
+        by_default = [n for n in guessed if options.columns is None and not names_labels(n)]
         for name in [*by_default, *chosen["columns"], *chosen["supplementary"], *chosen["weights"]]:
             if name in table.faults and name not in chosen["exclude"]:
                 raise InputError(table.faults[name])

@@ -1,5 +1,6 @@
 """Deciding which columns hold numbers, with which decimal mark, and typing them."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from eigenlens.errors import InputError
 from eigenlens.words import joined, named, quoted
 
 MARK_NAMES = {".": "point", ",": "comma"}
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|дата)(?![a-z])|^data$)|[a-z]Date|日期")
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,27 +123,43 @@ def type_columns(
     values = values_of(grid, marks)
     numeric = mostly_numbers(grid)
     codes = _codes(grid, values, numeric)
-    numeric = (numeric & ~codes) | _spoilt_measurements(grid, ~numeric)
+    dates = numeric & _serial_dates(names, values)
+    numeric = (numeric & ~codes & ~dates) | _spoilt_measurements(grid, ~numeric)
     faults = find_faults(grid, names, marks, separator, numeric)
     numeric &= np.array([name not in faults for name in names], bool)
     notes = _notes(grid, names, marks, values, numeric)
-    if codes.any():
-        kept = named(names[column] for column in np.flatnonzero(codes).tolist())
-        notes.append(f"Kept {kept} as text: leading zeros or very many digits mark a code.")
+    for kept, reason in (
+        (codes, "leading zeros or very many digits mark a code"),
+        (dates, "the name and the numbers are those of dates"),
+    ):
+        if those := named(names[column] for column in np.flatnonzero(kept).tolist()):
+            notes.append(f"Kept {those} as text: {reason}.")
     return Columns(values, numeric, marks, faults, notes)
 
 
 def _spoilt_measurements(grid: Grid, text: Mask) -> Mask:
     """Columns that are mostly 'n.d.', or are all like '2.5 mm', yet are not categories."""
     spoilt = np.zeros_like(text)
-    for column in np.flatnonzero(text[1:]) + 1:
+    for column in np.flatnonzero(text):
         kinds = grid.kinds[:, column]
         numbers, words = (grid.text(kinds == kind, column).unique() for kind in (NUMBER, TEXT))
         spoilt[column] = len(numbers) > 2 * len(words) + 2
-        if len(words) > 12 and matches(words, r"^-?\d[\d.,]* ?[\pL°]{1,4}$").all():
+        varied = len(words) > min(12, len(grid) / 2)
+        if varied and matches(words, r"^-?\d[\d.,]* ?[\pL°/²³]{1,6}$").all():
             units = pc.replace_substring_regex(words, r"^[-\d., ]+", "").unique()
-            spoilt[column] = len(units) == 1 and matches(words, "[., ]").any()
+            # In the first column, whole numbers such as '1 h' are labels.
+            spoilt[column] = len(units) == 1 and matches(words, "[., ]" if column else "[.,]").any()
     return spoilt
+
+
+def _serial_dates(names: Sequence[Hashable], values: Floats) -> Mask:
+    """Dates that lost their format: a spreadsheet's count of days, or 20240131."""
+    days = (values > 20_000) & (values < 60_000)
+    digits = (values > 19e6) & (values < 21e6) & (values % 100 <= 31) & (values % 10_000 <= 1231)
+    dates = np.asarray((days | digits | np.isnan(values)).all(axis=0) & (days | digits).any(axis=0))
+    for column in np.flatnonzero(dates).tolist():
+        dates[column] = bool(_DATE_NAME.search(str(names[column])))
+    return dates
 
 
 def _codes(grid: Grid, values: Floats, numeric: Mask) -> Mask:
@@ -205,7 +223,7 @@ def _stray_message(kind: int, mark: str) -> str:
             "Use one decimal mark throughout, and check --decimal if you gave it."
         )
     return (
-        f"is not a {'finite, exact ' if kind == BOUND else ''}number. Correct the cell, empty it "
+        f"is not a {'finite, exact' if kind == BOUND else 'plain'} number. Correct the cell, empty it "
         "if the value is missing, or leave the column out with --exclude."
     )
 

@@ -112,14 +112,19 @@ def open_file(given: PathLike, unpack: bool = True) -> Opened:
         with reading(name, "gzip"), gzip.open(path) as packed:
             start = packed.read(16)
             if unpack:
-                path = spool(chain_blocks(start, packed))
+                blocks = _blocks(start, packed)
+                path = spool(_in_lines(blocks) if _format(start, name) == "text" else blocks)
     if not start:
         raise InputError(f"{quoted(name.name)} is empty. Check that it was saved in full.")
+    return Opened.of(name, path, _format(start, name))
+
+
+def _format(start: bytes, name: Path) -> str:
     known = (format for mark, format in _SIGNATURES.items() if start.startswith(mark))
-    return Opened.of(name, path, next(known, _SUFFIXES.get(name.suffix.lower(), "text")))
+    return next(known, _SUFFIXES.get(name.suffix.lower(), "text"))
 
 
-def chain_blocks(start: bytes, stream: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
+def _blocks(start: bytes, stream: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
     yield start
     yield from iter(partial(stream.read, limits.MEGABYTE), b"")
 
@@ -127,14 +132,19 @@ def chain_blocks(start: bytes, stream: IO[bytes] | BufferedIOBase) -> Iterator[b
 def spool(blocks: Iterable[bytes]) -> Path:
     """Write to a private temporary file, which is removed when the process ends."""
     handle, name = tempfile.mkstemp(dir=_spool_folder())
-    unbroken = 0
     with os.fdopen(handle, "wb") as file:
-        for block in blocks:
-            unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
-            if unbroken > limits.LONGEST_LINE:
-                raise line_too_long()
-            file.write(block)
+        file.writelines(blocks)
     return Path(name)
+
+
+def _in_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Stops an endless line before it fills the disk."""
+    unbroken = 0
+    for block in blocks:
+        unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+        if unbroken > limits.LONGEST_LINE:
+            raise line_too_long()
+        yield block
 
 
 def line_too_long() -> InputError:
@@ -154,7 +164,7 @@ def _spool_folder() -> str:
 @cache
 def _spool_stream(stream: IO[bytes]) -> Path:
     """Cached, because `read_array` looks first and a stream can be read only once."""
-    return spool(chain_blocks(b"", stream))
+    return spool(_blocks(b"", stream))
 
 
 _pipes: dict[tuple[Path, int], Path] = {}
@@ -165,5 +175,5 @@ def _spool_pipe(name: Path) -> Path:
     key = (name, name.stat().st_ino)
     if key not in _pipes:
         with name.open("rb") as stream:
-            _pipes[key] = spool(chain_blocks(b"", stream))
+            _pipes[key] = spool(_blocks(b"", stream))
     return _pipes[key]
