@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from eigenlens.api.monitoring import Monitoring
 from eigenlens.api.result import Result
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import keeping, renaming
@@ -16,6 +17,9 @@ from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.interpret.observations import Observations, Projection
 from eigenlens.interpret.supplementary import Supplementary
 from eigenlens.interpret.variables import Variables
+from eigenlens.methods.monitoring.calibrating import calibration_of
+from eigenlens.methods.monitoring.limits import limits_for_fitted_rows, limits_for_new_rows
+from eigenlens.model.calibration import Calibration
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import Section
 from eigenlens.present.sections.fit import fit_sections
@@ -106,6 +110,21 @@ class Fit(Result):
         if scores is None:
             return observations.reconstruct_rows(self.observations)
         return observations.reconstruct_scores(self._analysis.model, scores)
+
+    def monitor(self, new: Any = None, confidence: float = 0.95, **reading: Any) -> Monitoring:
+        """Judge `new` rows, or else the fitted ones, against control limits for t2 and q.
+
+        `new` and `reading` are as for `project`.
+        """
+        if new is None:
+            rows = self.observations
+            return Monitoring(limits_for_fitted_rows(self._analysis, confidence), rows)
+        limits = limits_for_new_rows(self._analysis, self._calibration, confidence)
+        return Monitoring(limits, self.project(new, **reading))
+
+    @cached_property
+    def _calibration(self) -> Calibration | None:
+        return calibration_of(self._analysis)
 
     @cached_property
     def _views(self) -> Interpretation:

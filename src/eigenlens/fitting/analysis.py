@@ -8,6 +8,7 @@ from eigenlens.data.moments import Moments
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
 from eigenlens.fitting.retention import Rules
+from eigenlens.model.calibration import Calibration
 from eigenlens.model.record import Model
 from eigenlens.options import Options
 from eigenlens.spectrum.problem import Problem
@@ -39,6 +40,8 @@ class Analysis:
     losses: tuple[str, ...] = ()
     """Those of the model's notes that tell of data left out or filled in."""
     path: str | None = None
+    calibration: Calibration | None = None
+    """For control limits, where the rows that would give it are gone, as in a loaded model."""
 
     @property
     def matrix(self) -> Floats | None:

@@ -1,0 +1,1 @@
+"""Judging rows against control limits for t2 and q."""

@@ -1,0 +1,101 @@
+"""The control limits of a fit, for its own rows or for new ones."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from eigenlens.errors import InputError
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.methods.monitoring import quantiles
+from eigenlens.methods.monitoring.calibrating import require_control
+from eigenlens.methods.monitoring.residual import (
+    has_residual_space,
+    residual_powers,
+    residual_variance,
+)
+from eigenlens.model.calibration import Calibration
+from eigenlens.model.record import Model
+from eigenlens.options import check_fraction
+from eigenlens.words import counted
+
+QMethod: TypeAlias = Literal[
+    "jackson-mudholkar", "three moments", "cross-validation", "no residual", "too few rows"
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """All that judging a row takes. The limits are those of complete rows."""
+
+    model: Model
+    confidence: float
+    new_rows: bool
+    t2: float
+    q: float
+    """NaN where q cannot be judged."""
+    q_method: QMethod
+
+
+def limits_for_fitted_rows(analysis: Analysis, confidence: float) -> Limits:
+    """The beta limit for t2, and Jackson and Mudholkar's for q wherever that holds."""
+    model = analysis.model
+    n, freedom = _sizes(analysis, confidence)
+    leverage = quantiles.t2_of_fitted_rows(model.n_components, freedom, confidence)
+    divisor = (n - model.basis.method.ddof) * freedom / n
+    if not has_residual_space(model):
+        return Limits(model, confidence, False, divisor * leverage, np.nan, "no residual")
+    powers = residual_powers(analysis)
+    q = quantiles.jackson_mudholkar(powers, confidence)
+    method: QMethod = "jackson-mudholkar"
+    # The formula takes the eigenvalues as known. Once they fill over a quarter of the degrees of
+    # freedom, as in wide tables, it overstates the variance of q by a third and more.
+    if q is None or 1 / powers[1] > freedom / 4:
+        q = quantiles.q_of_fitted_rows(powers, freedom, confidence) * divisor / freedom
+        method = "three moments"
+    q *= residual_variance(model)
+    return Limits(model, confidence, False, divisor * leverage, q, method)
+
+
+def limits_for_new_rows(
+    analysis: Analysis, calibration: Calibration | None, confidence: float
+) -> Limits:
+    """The F limit for t2, and for q the limit of `calibration_of(analysis)`."""
+    model = analysis.model
+    k, method = model.n_components, model.basis.method
+    n, freedom = _sizes(analysis, confidence)
+    if np.isinf(n):
+        t2 = float(quantiles.of_weighted_squares(np.full(3, float(k)), confidence))
+    else:
+        t2 = quantiles.t2_of_new_rows(k, freedom, confidence) * (n - method.ddof)
+        t2 *= (n + 1) / n if method.center == "mean" else 1
+    if not has_residual_space(model):
+        return Limits(model, confidence, True, t2, np.nan, "no residual")
+    if method.from_matrix:
+        relative = quantiles.of_weighted_squares(residual_powers(analysis), confidence)
+        q = float(relative) * residual_variance(model)
+        return Limits(model, confidence, True, t2, q, "three moments")
+    if calibration is None or calibration.n_components != k:
+        raise InputError(
+            f"This model holds no limit for q with {counted(k, 'component')}, and no rows to "
+            "work one out from. Fit the rows with that many components, and save the model again."
+        )
+    if not calibration.count:
+        return Limits(model, confidence, True, t2, np.nan, "too few rows")
+    q = quantiles.q_of_new_rows(calibration, confidence)
+    return Limits(model, confidence, True, t2, q, "cross-validation")
+
+
+def _sizes(analysis: Analysis, confidence: float) -> tuple[float, float]:
+    """The effective rows and their degrees of freedom; infinite for a matrix of unknown n."""
+    check_fraction("confidence", confidence)
+    require_control(analysis)
+    model = analysis.model
+    n = model.basis.n_effective or np.inf
+    freedom = n - (model.basis.method.center == "mean")
+    if freedom < model.n_components - 1e-9:
+        raise InputError(
+            f"The fit rests on the equivalent of {n:.3g} complete, equally weighted rows: too few "
+            f"for control limits with {counted(model.n_components, 'component')}. Keep fewer."
+        )
+    return n, freedom

@@ -1,0 +1,77 @@
+"""Judging a block of rows. No row's verdict depends on any other row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Mask
+from eigenlens.data.block import Block
+from eigenlens.methods.monitoring.limits import Limits
+from eigenlens.model import projection
+from eigenlens.model.projection import Projected
+from eigenlens.model.record import Model
+
+COLUMNS = ("t2", "q", "t2_alarm", "q_alarm")
+# A constant that went through float32, or was worked out by another sum, has not moved.
+SAME_CONSTANT = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    t2: Floats
+    q: Floats
+    t2_limits: Floats
+    """For each row: one with gaps has limits of its own. NaN where nothing can be judged."""
+    q_limits: Floats
+    gaps: Mask
+    moved: Mask
+    """Rows x the model's set-aside columns: where a constant has another value."""
+
+    @property
+    def t2_alarm(self) -> Mask:
+        return self.t2 > self.t2_limits
+
+    @property
+    def q_alarm(self) -> Mask:
+        """A constant that moves has left the components too."""
+        alarm: Mask = (self.q > self.q_limits) | self.moved.any(axis=1)
+        return alarm
+
+    def columns(self) -> dict[str, Floats | Mask]:
+        """The `COLUMNS` of a monitoring table."""
+        return {name: getattr(self, name) for name in COLUMNS}
+
+
+def judge(limits: Limits, block: Block, rows: Projected | None = None) -> Verdicts:
+    """The verdicts on a block. `rows`, its projection, saves computing that again."""
+    model = limits.model
+    rows = rows or projection.project(model, block)
+    t2_limits, q_limits = np.full(len(block), limits.t2), np.full(len(block), limits.q)
+    gaps = np.zeros(len(block), bool)
+    t2 = projection.t2(model, rows.scores)
+    return Verdicts(t2, rows.q, t2_limits, q_limits, gaps, _moved(model, block))
+
+
+def t2_parts(model: Model, block: Block) -> Floats:
+    """Rows x variables: z * (V Λ⁻¹ t). A variable that holds a row back has a negative part."""
+    scaled = model.basis.scaling.apply(block.values)
+    scores = projection.project(model, block).scores
+    return scaled * ((scores / model.eigenvalues) @ model.eigenvectors.T)
+
+
+def q_parts(model: Model, block: Block) -> Floats:
+    """Rows x variables: the squared residuals."""
+    return np.square(np.nan_to_num(projection.residuals(model, block)))
+
+
+def _moved(model: Model, block: Block) -> Mask:
+    set_aside = model.basis.schema.set_aside
+    moved = np.zeros((len(block), len(set_aside)), bool)
+    if set_aside and block.extras is not None:
+        place = {str(name): j for j, name in enumerate(block.extras.columns)}
+        known = np.array([str(name) in place for name in set_aside])
+        extras = block.extras.iloc[:, [place[str(n)] for n in set_aside if str(n) in place]]
+        constants = np.array(list(set_aside.values()))[known]
+        values = extras.to_numpy(np.float64, na_value=np.nan)
+        moved[:, known] = abs(values - constants) > SAME_CONSTANT * abs(constants)
+    return moved

@@ -1,0 +1,44 @@
+"""A whole new fit of the training rows under other weights, for any source and any options."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices
+from eigenlens.data.block import Block
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.run import analyse, with_count
+from eigenlens.model.record import Model
+
+
+def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
+    """The model for the weights that `weigh` gives each block of `training.source`.
+
+    It has as many components. A variable that becomes constant is set aside: see `places_in`.
+    """
+    training, model = analysis.require_rows("A refit"), analysis.model
+    dataset, basis = training.dataset, model.basis
+    dataset = replace(
+        dataset,
+        source=training.source.then(lambda block: replace(block, weights=weigh(block))),
+        roles=replace(dataset.roles, variables=model.variables),
+        precision=dataset.precision[_places(model.variables, dataset.roles.variables)],
+        held_out=None,
+    )
+    options = with_count(analysis.options, model.n_components)
+    if basis.method.scale == "given":
+        options = replace(options, scale=basis.scaling.scale)
+    if basis.method.center == "known":
+        options = replace(options, center=basis.scaling.center)
+    return analyse(dataset, options).model
+
+
+def places_in(model: Model, refit: Model) -> Indices:
+    """Where the variables of `refit` stand among those of `model`."""
+    return _places(refit.variables, model.variables)
+
+
+def _places(some: tuple[object, ...], among: tuple[object, ...]) -> Indices:
+    place = {name: j for j, name in enumerate(among)}
+    return np.array([place[name] for name in some], dtype=np.intp)

@@ -1,0 +1,171 @@
+"""Which rows are out of control, and why."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.methods.monitoring.limits import Limits
+from eigenlens.methods.monitoring.tally import Tally, labels_of
+from eigenlens.present.cells import formatted, label_text
+from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.words import counted, joined, quoted, shortened
+
+LISTED_ALARMS = 10
+SURPRISING = 0.01
+Q_METHODS = {
+    "jackson-mudholkar": "Jackson and Mudholkar",
+    "three moments": "three moments of the residual eigenvalues",
+    "cross-validation": "fitted to cross-validated q",
+    "no residual": "none: no residual space is left",
+    "too few rows": "none: too few rows to cross-validate",
+}
+
+
+def monitoring_section(
+    limits: Limits, found: Tally, table: Callable[[], pd.DataFrame] | None = None
+) -> Section:
+    """`table` gives the verdict on every row, for exports."""
+    items: list[Item] = [
+        Prose(lambda: [" ".join(_verdict(limits, found)), *_remarks(limits, found)]),
+        Exhibit(
+            "control_limits",
+            f"Control limits at {_percent(limits.confidence)}",
+            "t2 is a row's distance from the centre within the components: the usual pattern, but "
+            "too much of it. q is its squared distance from them: the pattern is broken.",
+            lambda: _limits_table(limits, found),
+            styles={"rate": "percent"},
+            depth=Depth.SUMMARY,
+        ),
+    ]
+    if found.alarms:
+        items += [
+            Exhibit(
+                "alarms",
+                "Alarms" if found.alarms <= LISTED_ALARMS else "The worst alarms",
+                "The cause is the variable with the largest part in t2 or q.",
+                lambda: _alarms_table(limits, found),
+                depth=Depth.SUMMARY,
+                per_row=True,
+            ),
+            Exhibit(
+                "alarm_causes",
+                "Causes of the alarms",
+                "The number of alarms in which a variable has the largest part.",
+                lambda: _causes_table(limits, found),
+                "count",
+            ),
+        ]
+    if table is not None:
+        guide = "t2 and q of each row, and whether they exceed its limits."
+        items.append(
+            Exhibit("monitoring", "Monitoring", guide, table, depth=Depth.EXPORT, per_row=True)
+        )
+    title = "Monitoring of new rows" if limits.new_rows else "Monitoring of the fitted rows"
+    return Section(title, items, lambda: [" ".join(_verdict(limits, found))])
+
+
+def _percent(fraction: float) -> str:
+    return f"{100 * fraction:.6g}%"
+
+
+def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
+    from scipy.special import bdtrc
+
+    rows, confidence = counted(found.rows, "row"), _percent(limits.confidence)
+    if not found.alarms:
+        yield f"No alarm in {rows}, at {confidence} confidence."
+        return
+    chance = 1 - limits.confidence ** (1 if np.isnan(limits.q) else 2)
+    expected = chance * found.rows
+    yield (
+        f"{found.alarms:,} of {rows} {'raises' if found.alarms == 1 else 'raise'} an alarm at "
+        f"{confidence} confidence; chance alone gives about "
+        f"{expected:{',.0f' if expected >= 10 else '.2g'}}."
+    )
+    worst = found.points.nlargest(1, "excess")
+    if 2 <= (excess := worst["excess"].iloc[0]) < np.inf:
+        cause = _causes(limits, worst)[0]
+        label = shortened(label_text(labels_of(worst)[0]), 30)
+        yield f"The worst is row {label}, at {excess:,.1f} times its limit ({cause})."
+    # The limits are estimates too, so a slight excess means nothing however many rows show it.
+    if bdtrc(found.alarms - 1, found.rows, chance) < SURPRISING and found.alarms > 1.5 * expected:
+        causes = _causes_table(limits, found).sum(axis=1)
+        yield (
+            f"There are more alarms than chance explains, and {quoted(causes.index[0])} is the "
+            "most frequent cause."
+        )
+    names = limits.model.basis.schema.set_aside
+    moved = [
+        f"{quoted(name)} ({counted(count, 'row')})"
+        for name, count in zip(names, found.moved, strict=True)
+        if count
+    ]
+    if moved:
+        yield f"Constant in the fit, but moved here, which counts as a q alarm: {joined(moved)}."
+
+
+def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
+    if limits.q_method == "no residual":
+        yield (
+            "The components hold all the variance, so no residual space is left and q raises no "
+            "alarm. Keep fewer components to watch for rows that break the pattern."
+        )
+    if limits.q_method == "too few rows":
+        yield "The fit has too few rows to tell how large q may be, so q raises no alarm."
+    if limits.model.basis.method.from_matrix and not np.isnan(limits.q):
+        yield (
+            "A matrix has no rows to cross-validate, so the limit for q takes it as exact. If it "
+            "came from few rows, expect more false alarms than stated."
+        )
+    if found.with_gaps:
+        yield (
+            f"Rows with gaps ({found.with_gaps:,}) are judged on what was measured, against limits "
+            "of their own."
+        )
+
+
+def _limits_table(limits: Limits, found: Tally) -> pd.DataFrame:
+    alarms = np.array([found.t2_alarms, found.q_alarms])
+    t2_method = "F distribution" if limits.new_rows else "beta distribution"
+    if limits.model.basis.n_effective is None:
+        t2_method = "chi-square distribution"
+    columns = {
+        "limit": [limits.t2, limits.q],
+        "alarms": alarms,
+        "rate": alarms / max(found.rows, 1),
+        "method": [t2_method, Q_METHODS[limits.q_method]],
+    }
+    return pd.DataFrame(columns, ["t2", "q"])
+
+
+def _alarms_table(limits: Limits, found: Tally) -> pd.DataFrame:
+    points = found.points
+    worst = points[points["t2_alarm"] | points["q_alarm"]].nlargest(LISTED_ALARMS, "excess")
+    table = worst[["t2", "q", *(["t2_limit", "q_limit"] if found.with_gaps else [])]]
+    return table.assign(cause=_causes(limits, worst)).set_axis(pd.Index(labels_of(worst)))
+
+
+def _causes(limits: Limits, points: pd.DataFrame) -> list[str]:
+    variables, constants = limits.model.variables, list(limits.model.basis.schema.set_aside)
+
+    def of(point: pd.Series) -> Iterator[str]:
+        if point["moved"] >= 0:
+            yield f"{shortened(constants[point['moved']], 30)} moved"
+        for statistic in ("t2", "q"):
+            if (cause := point[f"{statistic}_cause"]) >= 0:
+                part = formatted(min(point[f"{statistic}_part"], 1), "percent")
+                yield f"{shortened(variables[cause], 30)}: {part} of {statistic}"
+
+    return ["; ".join(of(point)) for _, point in points.iterrows()]
+
+
+def _causes_table(limits: Limits, found: Tally) -> pd.DataFrame:
+    schema = limits.model.basis.schema
+    columns = {
+        "t2_alarms": np.pad(found.t2_causes, (0, len(found.moved))),
+        "q_alarms": np.concatenate([found.q_causes, found.moved]),
+    }
+    table = pd.DataFrame(columns, pd.Index([*schema.variables, *schema.set_aside]))
+    totals = table.sum(axis=1).to_numpy()
+    return table.iloc[np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]]
