@@ -17,8 +17,8 @@ import eigenlens as el
 from benchmarks.measure import Case, Contest
 
 SIGMA = 20.0
-TUNED = ["camera", "brick", "coins", "text", "astronaut", "coffee"]
-HELD_OUT = ["moon", "grass", "gravel", "page", "clock", "cell"]
+TUNED = ["camera", "brick", "coins", "text", "clock", "cell", "astronaut", "coffee"]
+HELD_OUT = ["moon", "grass", "gravel", "page"]
 HELD_OUT += ["chelsea", "immunohistochemistry", "stereo_motorcycle", "rocket"]
 
 

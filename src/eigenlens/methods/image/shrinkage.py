@@ -22,8 +22,6 @@ Reals: TypeAlias = NDArray[np.floating[Any]]
 
 _WINDOW = 64
 _SORTING_COMPONENTS = 6
-_WORTH_SORTING = 3
-"""Patches that vary less are halved by place: sorted by their noise, groups would keep it."""
 _THRESHOLD = 2.4
 _NOISE_EDGE = 0.85
 """A component counts if its eigenvalue passes this part of the largest that noise would give."""
@@ -123,9 +121,7 @@ def _groups(patches: Reals, size: int) -> Indices:
     while groups.shape[1] > size * math.sqrt(2):
         members = features.take(groups, axis=0)
         members -= _means(members)
-        values, vectors = _components(members)
-        scores = (members @ vectors[..., :1])[..., 0]
-        positions = np.where(values[..., 0] > _WORTH_SORTING, scores, groups)
+        positions = (members @ _components(members)[1][..., :1])[..., 0]
         ordered = np.take_along_axis(groups, np.argsort(positions, axis=1), axis=1)
         half = (groups.shape[1] + 1) // 2
         groups = np.concatenate([ordered[:, :half], ordered[:, -half:]])
