@@ -46,7 +46,7 @@ def retention_table(analysis: Analysis) -> pd.DataFrame:
 def equations(model: Model) -> pd.DataFrame:
     require_centres(model)
     scaling = model.basis.scaling
-    slopes = model.eigenvectors / scaling.scale[:, None]
+    slopes = model.score_coefficients / scaling.scale[:, None]
     return pd.DataFrame(
         np.vstack([-scaling.center @ slopes, slopes]),
         index=["intercept", *model.variables],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, ratio
+from eigenlens.arrays import Floats, is_sparse, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.new_rows import open_new_rows
@@ -38,9 +38,9 @@ class Projection(View):
 
     @property
     def standardized_scores(self) -> pd.DataFrame:
-        """Scores divided by the root of the eigenvalue, so that they have variance 1."""
-        deviations = np.sqrt(self._model.eigenvalues)
-        return self._table(lambda rows: rows.scores / deviations)
+        """Scores of variance 1: without pair weights, score / the root of the eigenvalue."""
+        model = self._model
+        return self._table(lambda rows: projection.standardized(model, rows.scores))
 
     @property
     def cos2(self) -> pd.DataFrame:
@@ -56,18 +56,21 @@ class Projection(View):
 
     @property
     def t2(self) -> pd.Series:
-        """Hotelling's distance within the retained components: the sum of score² / eigenvalue."""
+        """Hotelling's distance within the retained components: the sum of score² / eigenvalue.
+
+        Pair weights make the scores correlated, and then their covariance matrix is used.
+        """
         model = self._model
         return self._projected.series(lambda rows: projection.t2(model, rows.scores), "t2")
 
     @property
     def q(self) -> pd.Series:
-        """The squared residual outside the retained components."""
+        """The squared residual outside the retained components, over the observed cells."""
         return self._projected.series(lambda rows: rows.q, "q")
 
     @property
     def residuals(self) -> pd.DataFrame:
-        """Rows x variables: what the retained components leave, in scaled units."""
+        """Rows x variables: what the retained components leave, in scaled units; NaN in gaps."""
         return self._cells(projection.residuals)
 
     @property
@@ -107,6 +110,8 @@ class Observations(Projection):
 def project_new(analysis: Analysis, data: Any, options: ReadOptions) -> Projection:
     projection.require_centres(analysis.model)
     source, notes = open_new_rows(data, analysis.model.basis.schema, options)
+    if source.in_memory:
+        notes += _empty_row_notes(source)
     result = Projection(analysis, source, notes)
     if source.private:
         # Small input is projected at once, so that a bad cell is reported by the call that gave it.
@@ -141,6 +146,21 @@ def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
         )
     labels = scores.index if isinstance(scores, pd.DataFrame) else None
     return pd.DataFrame(_restored(model, values), labels, _restored_columns(model))
+
+
+def _empty_row_notes(source: Source) -> tuple[str, ...]:
+    def empty_labels(block: Block) -> list[Hashable]:
+        if is_sparse(block.values):
+            return []
+        suspects = np.flatnonzero(np.isnan(block.values[:, 0]))
+        return [block.label(row) for row in suspects[np.isnan(block.values[suspects]).all(axis=1)]]
+
+    labels = source.reduce(empty_labels)
+    note = (
+        f"No values in {counted(len(labels), 'row')}: {named(labels)}. Such a row is placed at "
+        "the mean, and its scores, t2 and q say nothing about it."
+    )
+    return (note,) if labels else ()
 
 
 def _restored_columns(model: Model) -> list[Hashable]:

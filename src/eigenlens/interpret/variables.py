@@ -129,6 +129,8 @@ class Variables(View):
 
 def correlations(model: Model) -> Floats:
     """Variables x retained components. A constant, which an uncentred fit keeps, has 0."""
+    if model.score_moments is not None:
+        return model.score_moments.correlations[:, : model.n_components]
     basis, vectors = model.basis, model.eigenvectors
     deviation = basis.statistics.deviation / basis.scaling.scale
     covariances, variances = vectors * model.eigenvalues, model.eigenvalues

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Floats, dense, is_sparse
+from eigenlens.arrays import Floats, Indices, dense, is_sparse, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.census import refuse_infinities
 from eigenlens.errors import InputError
+from eigenlens.model.conditional import precision_of
 from eigenlens.model.record import Model
-from eigenlens.words import quoted
 
 # Below this part of a row's squared distance, q as a difference has lost too many digits.
 SMALL_RESIDUAL = 1e-5
@@ -33,6 +33,7 @@ def require_centres(model: Model) -> None:
 
 
 def project(model: Model, block: Block) -> Projected:
+    """A row with gaps is placed where its conditional mean lies; its q is of the observed cells."""
     scaling, vectors, values = model.basis.scaling, model.eigenvectors, block.values
     with np.errstate(invalid="ignore"):
         if is_sparse(values):
@@ -46,18 +47,32 @@ def project(model: Model, block: Block) -> Projected:
                 np.einsum("ij,ij->i", scaled, scaled, out=distances[run])
     if not np.isfinite(distances).all():
         refuse_infinities(block, model.variables)
-        row = np.flatnonzero(np.isnan(distances))[0]
-        raise InputError(f"Row {quoted(block.label(row))} has a gap.")
-    return Projected(scores, distances, _q(model, block, scores, distances), block.row_weights())
+    q = _q(model, block, scores, distances)
+    redone = np.flatnonzero(np.isnan(distances) | (model.overlaps is not None))
+    for rows in _runs(model, redone):
+        scaled = scaling.apply(values[rows])
+        scores[rows], filled = _placed(model, scaled)
+        distances[rows] = np.einsum("ij,ij->i", filled, filled)
+        if model.n_components < len(model.variables) or model.overlaps is not None:
+            q[rows] = np.nansum(np.square(scaled - scores[rows] @ model.eigenvectors.T), axis=1)
+    return Projected(scores, distances, q, block.row_weights())
 
 
 def t2(model: Model, scores: Floats) -> Floats:
     """Hotelling's squared distance within the retained components."""
-    return np.square(scores) @ (1 / model.eigenvalues)
+    if model.basis.method.pairs is None:
+        return np.square(scores) @ (1 / model.eigenvalues)
+    centred = scores - model.score_mean
+    return (centred @ precision_of(model.score_covariance) * centred).sum(axis=1)  # type: ignore[no-any-return]
+
+
+def standardized(model: Model, scores: Floats) -> Floats:
+    """Scores of variance 1."""
+    return (scores - model.score_mean) / np.sqrt(model.score_covariance.diagonal())
 
 
 def residuals(model: Model, block: Block) -> Floats:
-    """What the retained components leave of each cell, in scaled units."""
+    """What the retained components leave of each cell, in scaled units. A gap stays NaN."""
     scaled = model.basis.scaling.apply(block.values)
     scaled -= project(model, block).scores @ model.eigenvectors.T
     return scaled
@@ -65,7 +80,13 @@ def residuals(model: Model, block: Block) -> Floats:
 
 def completed(model: Model, block: Block) -> Floats:
     """The rows in original units, with their gaps filled."""
-    return np.array(dense(block.values), dtype=np.float64)
+    refuse_infinities(block, model.variables)
+    scaling, values = model.basis.scaling, np.array(dense(block.values), dtype=np.float64)
+    gaps = np.isnan(values)
+    for rows in _runs(model, np.flatnonzero(gaps.any(axis=1))):
+        filled = scaling.restore(_placed(model, scaling.apply(values[rows]))[1])
+        values[rows] = np.where(gaps[rows], filled, values[rows])
+    return values
 
 
 def reconstruct(model: Model, scores: Floats) -> Floats:
@@ -78,9 +99,28 @@ def _q(model: Model, block: Block, scores: Floats, distances: Floats) -> Floats:
         return np.zeros(len(block))
     q: Floats = distances - np.einsum("ij,ij->i", scores, scores)
     doubtful = np.flatnonzero(q < SMALL_RESIDUAL * distances)
-    step = max(1, 2**18 // len(model.variables))
-    for start in range(0, len(doubtful), step):
-        rows = doubtful[start : start + step]
+    for rows in _runs(model, doubtful):
         left = model.basis.scaling.apply(block.values[rows]) - scores[rows] @ model.eigenvectors.T
         q[rows] = np.einsum("ij,ij->i", left, left)
     return q
+
+
+def _runs(model: Model, rows: Indices) -> list[Indices]:
+    step = max(1, 2**19 // len(model.variables))
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+
+def _placed(model: Model, scaled: Floats) -> tuple[Floats, Floats]:
+    """The scores of scaled rows that may have gaps, and the rows with those filled."""
+    vectors = model.eigenvectors
+    if model.overlaps is None:
+        filled = model.gaussian.filled(scaled)
+        return filled @ vectors, filled
+    # NIPALS regresses what is left of the observed cells on one eigenvector after another.
+    seen = ~np.isnan(scaled)
+    left, scores = np.where(seen, scaled, 0), np.zeros((len(scaled), model.n_components))
+    for j, vector in enumerate(vectors.T):
+        scores[:, j] = ratio(left @ vector, seen @ vector**2)
+        scores[:, j] -= scores[:, :j] @ model.overlaps[:j, j]
+        left -= np.outer(scores[:, j], vector) * seen
+    return scores, np.where(seen, scaled, scores @ vectors.T)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,15 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.new_rows import Schema
 from eigenlens.data.scaling import Scaling
-from eigenlens.options import DEFAULT_MIN_SHARE, NamedScale, Rule, WeightKind
+from eigenlens.model.conditional import Gaussian
+from eigenlens.options import (
+    DEFAULT_MIN_SHARE,
+    MissingMethod,
+    NamedPairWeights,
+    NamedScale,
+    Rule,
+    WeightKind,
+)
 from eigenlens.spectrum.finish import Spectrum
 
 
@@ -18,7 +27,7 @@ class Method:
     """How a model was made, in plain values."""
 
     scale: NamedScale | Literal["given"]
-    center: Literal["mean", "none", "known", "unknown"]
+    center: Literal["mean", "median", "none", "known", "unknown"]
     """A matrix does not tell its variables' means, so they are unknown."""
     ddof: int = 1
     weights: WeightKind | None = None
@@ -27,6 +36,16 @@ class Method:
     """What chose the number of components, unless the user did."""
     min_share: float = DEFAULT_MIN_SHARE
     seed: int = 0
+    missing: MissingMethod | None = None
+    """How gaps were treated, if the fitted rows had any."""
+    pairs: NamedPairWeights | Literal["classes", "matrix"] | None = None
+    """How pairs of rows were weighted, if they were."""
+    within: float = 0.0
+
+    @property
+    def robust(self) -> bool:
+        """Whether outliers were damped, in the scales too."""
+        return self.pairs in ("inverse-distance", "inverse-square")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +71,24 @@ class Basis:
     """The rows of positive weight, or the sum of frequency weights."""
     n_effective: float | None
     """The n of tests and limits: how many complete, equally weighted rows would tell as much."""
+    n_parallel: float | None = None
+    """With gaps, the complete rows whose chance eigenvalues are as large as this estimate's."""
+    filling: Gaussian | None = None
+    """What fills the gaps of scaled rows, where the spectrum does not describe those rows."""
 
     @property
     def total_variance(self) -> float:
         return float(self.diagonal.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreMoments:
+    """Of the scores on every component that has an eigenvector."""
+
+    mean: Floats
+    covariance: Floats
+    correlations: Floats
+    """Variables x components."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +100,10 @@ class Model:
     notes: tuple[str, ...] = ()
     given_names: tuple[tuple[int, Hashable], ...] = ()
     """The components that the user has named, by position."""
+    score_moments: ScoreMoments | None = None
+    """Where the eigenvalues do not tell them: with pair weights, and after NIPALS."""
+    overlaps: Floats | None = None
+    """After NIPALS: entry (i, j) is the multiple of score i that is taken out of score j > i."""
 
     @property
     def variables(self) -> tuple[Hashable, ...]:
@@ -89,6 +126,36 @@ class Model:
     @property
     def loadings(self) -> Floats:
         return self.eigenvectors * np.sqrt(self.eigenvalues)
+
+    @property
+    def score_coefficients(self) -> Floats:
+        """Variables x retained components: a complete scaled row times these gives its scores."""
+        if self.overlaps is None:
+            return self.eigenvectors
+        k = self.n_components
+        return self.eigenvectors @ np.linalg.inv(np.eye(k) + self.overlaps[:k, :k])
+
+    @property
+    def score_mean(self) -> Floats:
+        """What t2 and standardised scores are measured from. It is 0 but for pair weights."""
+        moments, k = self.score_moments, self.n_components
+        return np.zeros(k) if moments is None else moments.mean[:k]
+
+    @property
+    def score_covariance(self) -> Floats:
+        """Of the retained scores. It holds just the eigenvalues but for pair weights."""
+        moments, k = self.score_moments, self.n_components
+        return np.diag(self.eigenvalues) if moments is None else moments.covariance[:k, :k]
+
+    @cached_property
+    def gaussian(self) -> Gaussian:
+        """Of the scaled rows: every eigenpair, and what those leave of each variable's variance."""
+        if self.basis.filling is not None:
+            return self.basis.filling
+        vectors, diagonal = self.spectrum.eigenvectors, self.basis.diagonal
+        factors = vectors * np.sqrt(self.spectrum.eigenvalues[: vectors.shape[1]])
+        noise = np.maximum(diagonal - np.square(factors).sum(axis=1), 0)
+        return Gaussian(np.zeros(len(diagonal)), factors, noise)
 
     def component_names(self, count: int | None = None) -> list[Hashable]:
         """Of the first `count` components, or else of the retained ones."""

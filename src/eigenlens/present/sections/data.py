@@ -11,6 +11,7 @@ from eigenlens.words import counted, joined, shortened
 
 _CENTRING = {
     "mean": "centred",
+    "median": "centred on their medians",
     "unknown": "centred",
     "none": "not centred",
     "known": "centred on the given means",

@@ -1,0 +1,47 @@
+"""New rows with gaps are placed at their conditional means."""
+
+import numpy as np
+import pytest
+
+import eigenlens as el
+from tests.support import A, assert_close, factor_table
+
+
+def conditional_means(training, rows):
+    mean, covariance = training.mean(axis=0), np.cov(training.T)
+    filled = rows.copy()
+    for row in filled:
+        gap = np.isnan(row)
+        inverse = np.linalg.pinv(covariance[np.ix_(~gap, ~gap)], 1e-11, hermitian=True)
+        row[gap] = mean[gap] + covariance[np.ix_(gap, ~gap)] @ inverse @ (row - mean)[~gap]
+    return filled
+
+
+def test_the_score_is_the_conditional_mean_and_q_is_of_the_observed_cell():
+    rows = el.pca(A, n_components=1, scale="none").project([2, np.nan])
+    assert_close(rows.completed, [[2, 1.6]])
+    assert_close(rows.scores, [[3.6 / np.sqrt(2)]])
+    assert_close(rows.q, [0.2**2])
+    assert np.isnan(rows.residuals.iloc[0, 1])
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "noise"), [(300, 8, 1), (300, 60, 1), (300, 12, 0), (20, 300, 0)]
+)
+@pytest.mark.parametrize("scale", ["standard", "none"])
+def test_fills_agree_with_the_formula_in_any_batch(n, p, noise, scale):
+    table = factor_table(n + 200, p, noise=noise) + 5
+    training, new = table[:n], table[n : n + (200 if p < 100 else 10)]
+    new[np.random.default_rng(0).random(new.shape) < 0.3] = np.nan
+    fit = el.pca(training, n_components=2, scale=scale)
+    rows = fit.project(new)
+    assert_close(rows.completed, conditional_means(training, new), 1e-9 if noise else 1e-5)
+    assert_close(rows.scores, fit.project(rows.completed).scores)
+    assert_close(fit.project(new[3]).scores, rows.scores.iloc[[3]], 1e-7)
+
+
+def test_a_row_with_no_values_lies_at_the_mean_and_is_named():
+    rows = el.pca(A + 3, n_components=1).project([[1, 2], [np.nan, np.nan]])
+    assert rows.completed.iloc[1].tolist() == [3, 3]
+    assert rows.scores.iloc[1, 0] == 0
+    assert "No values in 1 row: '1'" in rows.notes[0]
