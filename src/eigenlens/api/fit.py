@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from eigenlens.api.monitoring import Monitoring
-from eigenlens.api.result import Result
+from eigenlens.api.plots import Plots
+from eigenlens.api.result import Result, sections_of
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import keeping, renaming
 from eigenlens.interpret import components, observations
@@ -21,8 +22,8 @@ from eigenlens.methods.monitoring.calibrating import calibration_of
 from eigenlens.methods.monitoring.limits import limits_for_fitted_rows, limits_for_new_rows
 from eigenlens.model.calibration import Calibration
 from eigenlens.options import ReadOptions
-from eigenlens.present.document import Section
-from eigenlens.present.sections.fit import fit_sections
+from eigenlens.present.document import Document, Section
+from eigenlens.present.sections.fit import fit_document, fit_sections
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +87,11 @@ class Fit(Result):
         """KMO, Bartlett's test, determinant, condition number and VIF."""
         return self._views.adequacy
 
+    @cached_property
+    def plot(self) -> Plots:
+        """Plotly figures: scree, scores, circle, biplot, space, loadings and more."""
+        return Plots(self._views)
+
     def equations(self) -> pd.DataFrame:
         """`intercept` and variables x components: score = intercept + values @ coefficients."""
         return components.equations(self._analysis.model)
@@ -132,3 +138,6 @@ class Fit(Result):
 
     def _sections(self) -> list[Section]:
         return fit_sections(self._views)
+
+    def _document(self, *results: Result) -> Document:
+        return fit_document(self._views, sections_of(self, *results))

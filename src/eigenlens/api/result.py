@@ -1,9 +1,11 @@
-"""What every result can do: say what it found."""
+"""What every result can do: say what it found, in text, a notebook, a report or tables."""
 
 from abc import ABC, abstractmethod
 
+from eigenlens.errors import InputError
 from eigenlens.present import terminal
-from eigenlens.present.document import Section
+from eigenlens.present.document import Document, RowColumns, Section
+from eigenlens.writing import PathLike
 
 
 class Result(ABC):
@@ -12,9 +14,44 @@ class Result(ABC):
     @abstractmethod
     def _sections(self) -> list[Section]: ...
 
+    def _row_columns(self) -> list[RowColumns]:
+        """What the result adds to a file of scores."""
+        return []
+
+    def _document(self, *results: "Result") -> Document:
+        sections = sections_of(self, *results)
+        return Document(sections[0].title, sections)
+
     def summary(self) -> str:
         """What was done and what was found, as plain text."""
         return terminal.render(self._sections())
 
+    def report(self, path: PathLike, *results: "Result") -> None:
+        """Write one HTML file that opens offline, with the sections of any further `results`."""
+        from eigenlens.present.page.report import write_report
+
+        write_report(self._document(*results), path)
+
+    def export(self, path: PathLike, *results: "Result") -> None:
+        """Write all tables, also of any further `results`: .xlsx, .json, or a folder of CSV."""
+        from eigenlens.present.export import write_tables
+
+        write_tables(self._document(*results), path)
+
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        from eigenlens.present.page.notebook import notebook_html
+
+        return notebook_html(self._sections())
+
+
+def sections_of(*results: Result) -> list[Section]:
+    for result in results:
+        if not isinstance(result, Result):
+            raise InputError(
+                "A report or export takes results, such as those of rotate, regress or cluster, "
+                f"not a {type(result).__name__}."
+            )
+    return [section for result in results for section in result._sections()]

@@ -3,15 +3,26 @@
 Everything costly is a function, so that a renderer pays only for what it shows.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import pandas as pd
 
+from eigenlens.data.block import Block
+from eigenlens.model.projection import Projected
+from eigenlens.writing import PathLike
+
 Style: TypeAlias = Literal["number", "fixed", "percent", "count", "p"]
 """Four significant digits; three decimals; a fraction as a percentage; whole; a p-value."""
+
+RowColumns: TypeAlias = Callable[[Block, Projected], Mapping[Hashable, Any]]
+"""Named columns for a file of scores, each with a value per row of the block. It must pickle."""
+
+Choices: TypeAlias = Mapping[str, Mapping[str, Mapping[str, Any]]]
+"""For each menu's caption, its entries, each with keywords for `draw`. The first is the default."""
 
 
 class Depth(IntEnum):
@@ -52,9 +63,14 @@ class Exhibit:
     dim_below: float | None = None
     """Smaller absolute values are played down."""
 
+    def whole(self) -> pd.DataFrame:
+        """The table in memory, also where `build` gives a lazy one."""
+        table = self.build()
+        return table if isinstance(table, pd.DataFrame) else table.compute()
+
     def shortened(self, rows: int, columns: int) -> tuple[pd.DataFrame, str]:
         """At most so much of the table, and a remark on what is left out."""
-        table = self.build()
+        table = self.whole()
         n, p = table.shape
         remarks = []
         if n > rows:
@@ -78,11 +94,15 @@ class Chart:
     name: str
     title: str
     guide: str
-    draw: Callable[[], Any]
+    draw: Callable[..., dict[str, Any]]
+    """Gives a plain figure, as `figures.style.figure` does. An `InputError` leaves it out."""
     depth: Depth = Depth.REPORT
+    choices: Callable[[], Choices] = dict
+    """Menus for the reader of a report, which holds a figure for every combination."""
 
 
 Item: TypeAlias = Prose | Exhibit | Chart
+Named = TypeVar("Named", Exhibit, Chart)
 
 
 @dataclass(frozen=True)
@@ -91,10 +111,38 @@ class Section:
     items: Sequence[Item]
     findings: Callable[[], Iterable[str]] = tuple
     """The section's conclusions in a sentence or two, for the top of a report."""
+    method: Callable[[], Iterable[str]] = tuple
+    """Sentences for the report's method paragraph, in the past tense."""
+    flags: Sequence[str] = ()
+    """What the command that reproduces the fit needs for this section: ("--rotate", "promax")."""
 
     def up_to(self, depth: Depth) -> list[Item]:
         return [item for item in self.items if item.depth <= depth]
 
 
+@dataclass(frozen=True)
+class Document:
+    """All that a report or an export holds."""
+
+    title: str
+    sections: Sequence[Section]
+    fields: Callable[[], dict[str, Any]] = dict
+    """What JSON gives beside the tables."""
+    inputs: Sequence[PathLike | None] = ()
+    """The files that the results come from, which nothing may be written over."""
+
+
 def exhibits(sections: Iterable[Section]) -> Iterator[Exhibit]:
-    return (item for section in sections for item in section.items if isinstance(item, Exhibit))
+    return _uniquely_named(i for s in sections for i in s.items if isinstance(i, Exhibit))
+
+
+def charts(sections: Iterable[Section]) -> Iterator[Chart]:
+    return _uniquely_named(i for s in sections for i in s.items if isinstance(i, Chart))
+
+
+def _uniquely_named(items: Iterable[Named]) -> Iterator[Named]:
+    """Two results of one kind bring the same names, and neither may hide the other."""
+    seen: Counter[str] = Counter()
+    for item in items:
+        seen[item.name] += 1
+        yield item if seen[item.name] == 1 else replace(item, name=f"{item.name}_{seen[item.name]}")

@@ -29,7 +29,7 @@ def fit_fields(fit: Interpretation) -> dict[str, Any]:
 def json_text(fields: dict[str, Any], sections: Iterable[Section], per_row: bool = False) -> str:
     """One object of `fields` and `tables`."""
     tables = {
-        exhibit.name: _table(exhibit.build())
+        exhibit.name: _table(exhibit.whole())
         for exhibit in exhibits(sections)
         if per_row or not exhibit.per_row
     }

@@ -1,7 +1,11 @@
 """The sections of a fit, in the order in which a reader meets them."""
 
+from functools import partial
+from pathlib import Path
+
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.present.document import Section
+from eigenlens.present.document import Document, Section
+from eigenlens.present.json_form import fit_fields
 from eigenlens.present.sections.adequacy import adequacy_section
 from eigenlens.present.sections.data import data_section
 from eigenlens.present.sections.meaning import meaning_section
@@ -20,3 +24,10 @@ def fit_sections(fit: Interpretation) -> list[Section]:
     if fit.analysis.training is not None:
         sections += [observations_section(fit), supplementary_section(fit)]
     return [section for section in sections if section.items]
+
+
+def fit_document(fit: Interpretation, sections: list[Section]) -> Document:
+    """`sections` are the fit's own, and those of any results made from it."""
+    path = None if fit.analysis.path == "-" else fit.analysis.path
+    title = "Principal components" + (f" of {Path(path).name}" if path else "")
+    return Document(title, sections, partial(fit_fields, fit), [path])

@@ -1,0 +1,150 @@
+"""The rows that figures draw: all, or a seeded sample and the extreme ones, from one pass."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Floats, Indices, Mask, dense
+from eigenlens.data.block import Block
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.run import keeping
+from eigenlens.model.projection import project
+from eigenlens.model.record import Model
+from eigenlens.present.figures.style import all_escaped
+
+SAMPLE_SIZE = 3000
+EXTREMES_OF_A_KIND = 15
+MOST_AXES = 5
+"""How many components a report offers as axes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Some of the fitted rows, in their order."""
+
+    scores: Floats
+    """Rows x components: the retained ones, and maybe more."""
+    squared_distances: Floats
+    weights: Floats
+    labels: pd.Index
+    columns: pd.DataFrame
+    """The supplementary columns."""
+    places: Indices
+    """Each row's place among all the fitted rows, from 0."""
+    sampled: Mask
+    """False for a row that is here only because it is extreme."""
+    n_rows: int
+    """How many fitted rows there are."""
+
+    @property
+    def remark(self) -> str:
+        if len(self.places) == self.n_rows:
+            return ""
+        return (
+            f"A random {self.sampled.sum():,} of the {self.n_rows:,} rows are drawn, "
+            f"and {(~self.sampled).sum():,} more that are extreme."
+        )
+
+    @cached_property
+    def names(self) -> NDArray[np.object_]:
+        """The labels, escaped."""
+        return np.array(all_escaped(self.labels.tolist()), dtype=object)
+
+
+_CLOUDS: WeakKeyDictionary[Analysis, Cloud] = WeakKeyDictionary()
+
+
+def axis_count(model: Model) -> int:
+    """How many components can be offered as axes at little cost."""
+    values, vectors = model.spectrum.eigenvalues, model.spectrum.eigenvectors
+    return min(MOST_AXES, max(vectors.shape[1], min(len(values), 2)))
+
+
+def cloud_of(analysis: Analysis, count: int = 1) -> Cloud:
+    """The rows to draw, on the retained components and on at least the first `count`."""
+    known = _CLOUDS.get(analysis)
+    if known is None or known.scores.shape[1] < count:
+        count = max(count, axis_count(analysis.model), analysis.model.n_components)
+        _CLOUDS[analysis] = known = _gather(analysis, count)
+    return known
+
+
+def variable_values(analysis: Analysis, cloud: Cloud, variable: int) -> Floats:
+    """One analysed variable in the rows of the cloud."""
+    source = analysis.require_rows("A figure of the rows").source
+    values, start = [], 0
+    for column in source.map(partial(_column, variable)):
+        places = cloud.places[(cloud.places >= start) & (cloud.places < start + len(column))]
+        values.append(column[places - start])
+        start += len(column)
+    return np.concatenate(values)
+
+
+def _column(variable: int, block: Block) -> Floats:
+    return dense(block.values[:, [variable]])[:, 0].astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    numbers: Floats
+    """Rows x (random key, place, weight, squared distance, t2, q, then the scores)."""
+    columns: pd.DataFrame
+    n_rows: int
+
+    def __add__(self, other: "_Candidates") -> "_Candidates":
+        later = other.numbers.copy()
+        later[:, 1] += self.n_rows
+        numbers = np.concatenate([self.numbers, later])
+        kept = _worth_keeping(numbers)
+        frames = [part.columns for part in (self, other) if part.n_rows] or [self.columns]
+        return _Candidates(numbers[kept], pd.concat(frames).iloc[kept], self.n_rows + other.n_rows)
+
+
+def _gather(analysis: Analysis, count: int) -> Cloud:
+    source = analysis.require_rows("A figure of the rows").source
+    model, retained = analysis.model, analysis.model.n_components
+    if count > retained:
+        model = keeping(analysis, count).model
+    found = source.reduce(partial(_candidates, model, retained))
+    keys, places, weights, distances = found.numbers[:, :4].T
+    return Cloud(
+        found.numbers[:, 6:],
+        distances,
+        weights,
+        found.columns.index,
+        found.columns,
+        places.astype(np.intp),
+        keys <= np.sort(keys)[:SAMPLE_SIZE][-1],
+        found.n_rows,
+    )
+
+
+def _candidates(model: Model, retained: int, block: Block) -> _Candidates:
+    rows = project(model, block)
+    squares = np.square(rows.scores)
+    numbers = np.empty((len(block), 6 + model.n_components), order="F")
+    numbers[:, 0] = np.random.default_rng([model.basis.method.seed, block.number]).random(len(block))
+    numbers[:, 1] = np.arange(len(block))
+    numbers[:, 2], numbers[:, 3] = rows.weights, rows.squared_distances
+    numbers[:, 4] = squares[:, :retained] @ (1 / model.eigenvalues[:retained])
+    numbers[:, 5] = rows.q + squares[:, retained:].sum(axis=1)
+    numbers[:, 6:] = rows.scores
+    kept = _worth_keeping(numbers)
+    labels: Any = block.labels
+    extras = pd.DataFrame(index=kept) if block.extras is None else block.extras.iloc[kept]
+    return _Candidates(numbers[kept], extras.set_axis(labels[kept]), len(block))
+
+
+def _worth_keeping(numbers: Floats) -> Indices:
+    """The rows with the lowest keys, and those that lead in t2, in q or on one of the axes."""
+    if len(numbers) <= SAMPLE_SIZE:
+        return np.arange(len(numbers))
+    kept = [np.argpartition(numbers[:, 0], SAMPLE_SIZE)[:SAMPLE_SIZE]]
+    for column in numbers[:, 4 : 6 + MOST_AXES].T:
+        kept.append(np.argpartition(-abs(column), EXTREMES_OF_A_KIND)[:EXTREMES_OF_A_KIND])
+    return np.unique(np.concatenate(kept))

@@ -1,0 +1,158 @@
+"""A fit's rows and variables on chosen axes."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.arrays import Floats, ratio
+from eigenlens.errors import InputError
+from eigenlens.fitting.run import keeping
+from eigenlens.interpret.components import shares
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.interpret.labels import component_position
+from eigenlens.options import check_fraction, check_whole
+from eigenlens.present.figures import colouring
+from eigenlens.present.figures.circle import circle_plot
+from eigenlens.present.figures.cloud import Cloud, axis_count, cloud_of, variable_values
+from eigenlens.present.figures.colouring import Colouring
+from eigenlens.present.figures.scores import score_plot
+from eigenlens.present.figures.style import Figure, axis_title
+from eigenlens.words import counted, named, quoted, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Ordination:
+    """Draws one fit, and remembers what its figures share."""
+
+    fit: Interpretation
+
+    def scores(
+        self,
+        x: Hashable = 1,
+        y: Hashable | None = None,
+        color: Any = None,
+        ellipses: float | None = 0.95,
+        labels: int | None = None,
+    ) -> Figure:
+        check_marks(ellipses, labels)
+        flat = y is None and axis_count(self.fit.model) == 1
+        axes = self.axes([x] if flat else [x, y], "A score plot")
+        cloud = self.cloud(axes)
+        points = cloud.scores[:, axes]
+        return score_plot(
+            cloud,
+            points,
+            self.titles(axes),
+            self.colouring(color, cloud, points),
+            ellipses=ellipses,
+            labels=labels,
+            supplementary=self.supplementary_rows(axes),
+        )
+
+    def circle(self, x: Hashable = 1, y: Hashable | None = None) -> Figure:
+        axes = self.axes([x, y], "A correlation circle")
+        fit, training = self.reaching(axes), self.fit.analysis.training
+        shown = None
+        if training is not None and training.dataset.roles.numbers:
+            shown = fit.supplementary.variables.correlations.iloc[:, axes]
+        return circle_plot(fit.variables.correlations.iloc[:, axes], self.titles(axes), shown)
+
+    def axes(self, wanted: Sequence[Hashable | None], what: str) -> list[int]:
+        """The positions of components, given by name or number. None is the first one left."""
+        model = self.fit.model
+        names = model.component_names(len(model.spectrum.eigenvalues))
+        if len(names) < len(wanted):
+            cause = "the data have" if model.rank else "the fit computed"
+            raise InputError(
+                f"{what} needs {len(wanted)} components, but {cause} only {len(names)}."
+                + ("" if model.rank else f" Use keep({len(wanted)}) first.")
+            )
+        given = [None if name is None else component_position(names, name) for name in wanted]
+        free = (place for place in range(len(names)) if place not in given)
+        axes = [next(free) if place is None else place for place in given]
+        if len(set(axes)) < len(axes):
+            raise InputError(f"{what} needs different components, not {named(wanted)}.")
+        return axes
+
+    def titles(self, axes: Sequence[int]) -> list[str]:
+        names, parts = self.fit.model.component_names(max(axes) + 1), shares(self.fit.model)
+        return [axis_title(names[place], parts[place]) for place in axes]
+
+    def cloud(self, axes: Sequence[int]) -> Cloud:
+        return cloud_of(self.fit.analysis, max(axes) + 1)
+
+    def reaching(self, axes: Sequence[int]) -> Interpretation:
+        """The fit, with more components if the axes lie beyond the retained ones."""
+        if max(axes) < self.fit.model.n_components:
+            return self.fit
+        count = max(max(axes) + 1, axis_count(self.fit.model))
+        if count not in self._wider:
+            self._wider[count] = Interpretation(keeping(self.fit.analysis, count))
+        return self._wider[count]
+
+    def supplementary_rows(self, axes: Sequence[int]) -> pd.DataFrame | None:
+        if self.fit.analysis.require_rows("A figure of the rows").held_out is None:
+            return None
+        return self.reaching(axes).supplementary.observations.scores.iloc[:, list(axes)]
+
+    def colouring(self, color: Any, cloud: Cloud, points: Floats) -> Colouring:
+        """By a column's name, by "cos2", or by a value for each fitted row."""
+        if color is None or color is False:
+            return colouring.plain(len(points))
+        if not isinstance(color, Hashable) or isinstance(color, tuple | range):
+            return _by_values(color, cloud)
+        analysis = self.fit.analysis
+        roles = analysis.require_rows("A figure of the rows").dataset.roles
+        known = {str(name): name for name in ("cos2", *analysis.model.variables, *roles.extras)}
+        if str(color) not in known:
+            raise InputError(
+                f"color names {quoted(color)}, which is no variable or supplementary column. "
+                + suggestion(color, [*roles.extras, *known])
+            )
+        name = known[str(color)]
+        if name in roles.categories:
+            return colouring.by_category(name, cloud.columns[name])
+        if name in roles.numbers:
+            values = cloud.columns[name].to_numpy(float, na_value=np.nan)
+        elif name in analysis.model.variables:
+            values = variable_values(analysis, cloud, analysis.model.variables.index(name))
+        else:
+            values = ratio(np.square(points).sum(axis=1), cloud.squared_distances)
+        return colouring.by_number(name, values)
+
+    @cached_property
+    def _wider(self) -> dict[int, Interpretation]:
+        return {}
+
+
+def check_marks(ellipses: float | None, labels: int | None) -> None:
+    if ellipses:
+        check_fraction("ellipses", ellipses)
+    if labels is not None:
+        check_whole("labels", labels, least=0)
+
+
+def _by_values(values: Any, cloud: Cloud) -> Colouring:
+    """A Series is matched by label, and anything else by order."""
+    labelled = isinstance(values, pd.Series) and values.index.is_unique
+    if labelled and cloud.labels.isin(values.index).all():
+        column = values.loc[cloud.labels]
+    elif labelled and not isinstance(values.index, pd.RangeIndex):
+        absent = cloud.labels[~cloud.labels.isin(values.index)]
+        raise InputError(f"color is matched by label, and has no value for {named(absent, 3)}.")
+    elif np.ndim(values) == 1 and len(values) == cloud.n_rows:
+        column = pd.Series(values).iloc[cloud.places]
+    else:
+        raise InputError(
+            "color takes a column's name or a value for each of the "
+            f"{counted(cloud.n_rows, 'fitted row')}, not values of shape {np.shape(values)}."
+        )
+    name = "color" if column.name is None else column.name
+    kind = column.dtype.kind
+    if kind == "f" or (kind in "iu" and column.nunique() > colouring.MOST_GROUPS):
+        return colouring.by_number(name, column.to_numpy(float, na_value=np.nan))
+    return colouring.by_category(name, column)

@@ -1,0 +1,1 @@
+"""Sections as HTML: the report, and the display in a notebook."""

@@ -1,0 +1,72 @@
+"""What the report and the notebook share: the templates, and tables made ready for them."""
+
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from eigenlens.present.cells import formatted_columns, label_text
+from eigenlens.present.document import Exhibit, Prose
+from eigenlens.words import harmless, shortened
+
+FOLDER = Path(__file__).parent
+
+
+@cache
+def templates() -> Environment:
+    return Environment(
+        loader=FileSystemLoader(FOLDER),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    number: float | None = None
+    """What the cell is sorted by, if not by its text."""
+    dim: bool = False
+
+
+def prose_block(prose: Prose) -> dict[str, Any] | None:
+    texts = [harmless(text) for text in prose.write() if text]
+    return {"kind": "prose", "texts": texts, "bullets": prose.bullets} if texts else None
+
+
+def table_block(exhibit: Exhibit, most_rows: int, most_columns: int) -> dict[str, Any] | None:
+    table, remark = exhibit.shortened(most_rows, most_columns)
+    if table.empty:
+        return None
+    texts = formatted_columns(exhibit, table)
+    columns = [
+        [_cell(*pair, exhibit.dim_below) for pair in zip(column.tolist(), cells, strict=True)]
+        for (_, column), cells in zip(table.items(), texts, strict=True)
+    ]
+    return {
+        "kind": "table",
+        "title": harmless(exhibit.title),
+        "guide": harmless(exhibit.guide),
+        "remark": remark,
+        "corner": _label(": ".join(str(name) for name in table.index.names if name is not None)),
+        "columns": [
+            (_label(name), any(cell.number is not None for cell in column))
+            for name, column in zip(table.columns, columns, strict=True)
+        ],
+        "rows": list(zip(map(_label, table.index), zip(*columns, strict=True), strict=True)),
+    }
+
+
+def _label(label: object) -> str:
+    return harmless(shortened(label_text(label), 120))
+
+
+def _cell(value: Any, text: str, dim_below: float | None) -> Cell:
+    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
+        return Cell(harmless(text))
+    return Cell(text, float(value), dim_below is not None and abs(float(value)) < dim_below)
