@@ -4,10 +4,11 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from operator import length_hint
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -22,10 +23,10 @@ def thread_count(threads: int | None) -> int:
 
 
 def in_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """Yield `function(item)` in order, working only a little ahead so that memory stays bounded."""
-    workers = min(thread_count(threads), len(items))
+    workers = min(thread_count(threads), length_hint(items, sys.maxsize))
     if workers <= 1:
         yield from map(function, items)
         return

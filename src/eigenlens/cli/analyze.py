@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 import eigenlens as el
 from eigenlens.cli.flags import FitFlags
+from eigenlens.cli.outputs import Outputs
 from eigenlens.errors import InputError
 
 
@@ -17,13 +18,14 @@ def analyze(
     n_observations: int | None = None,
     json: bool = False,
     flags: FitFlags | None = None,
+    outputs: Outputs | None = None,
 ) -> None:
     """Analyse a table, and say what its components mean.
 
     Examples:
 
     ```
-    eigenlens analyze penguins.csv
+    eigenlens analyze penguins.csv --report penguins.html
     eigenlens analyze spectra.xlsx --scale none --n-components 3
     eigenlens analyze athletes.csv --supplementary rank,points --json
     eigenlens analyze correlations.csv --matrix --n-observations 145
@@ -40,15 +42,25 @@ def analyze(
     json
         Print one JSON object instead of the summary.
     """
+    from eigenlens.api.result import Result
     from eigenlens.cli.printing import print_sections
-    from eigenlens.present.json_form import fit_fields, json_text
+    from eigenlens.present.json_form import json_text
 
     options = (flags or FitFlags()).keywords()
     if n_observations is not None and not matrix:
         raise InputError("n_observations describes a matrix, so it needs --matrix.")
+    if matrix and outputs and outputs.scores:
+        raise InputError("--scores needs rows, and a matrix has none. Analyse the rows themselves.")
+    outputs = outputs or Outputs()
+    outputs.check(data)
     fit = el.pca_from_matrix(data, n_observations, **options) if matrix else el.pca(data, **options)
-    sections = fit._sections()
+    results: list[Result] = []
+    document = fit._document(*results)
+    outputs.write(document)
+    if training := fit._analysis.training:
+        more = [columns for result in results for columns in result._row_columns()]
+        outputs.write_scores(fit._analysis.model, training.source, more)
     if json:
-        print(json_text(fit_fields(fit._views), sections))
+        print(json_text(document.fields(), document.sections))
     else:
-        print_sections(sections)
+        print_sections(document.sections)

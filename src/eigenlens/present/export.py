@@ -13,7 +13,18 @@ from eigenlens.present.json_form import json_text
 from eigenlens.writing import PathLike, whole_file
 
 # Names that are surely meant as files, though of no form that holds several tables.
-_OTHER_FILES = (".csv", ".tsv", ".txt", ".xls", ".xlsm", ".ods", ".parquet", ".html", ".pdf", ".zip")
+_OTHER_FILES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".xls",
+    ".xlsm",
+    ".ods",
+    ".parquet",
+    ".html",
+    ".pdf",
+    ".zip",
+)
 
 
 def check_tables(path: PathLike, inputs: Sequence[PathLike | None]) -> Path:

@@ -77,7 +77,8 @@ def choose_arrows(tips: Floats) -> Indices:
         return order
     long = order[lengths[order] >= 0.5 * lengths.max()]
     sectors = np.floor(np.arctan2(tips[long, 1], tips[long, 0]) / np.radians(12))
-    return long[np.sort(np.unique(sectors, return_index=True)[1])][:ARROWS_OF_MANY]
+    firsts: Indices = np.sort(np.unique(sectors, return_index=True)[1])
+    return long[firsts[:ARROWS_OF_MANY]]
 
 
 def arrow_traces(

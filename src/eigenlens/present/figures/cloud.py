@@ -128,7 +128,9 @@ def _candidates(model: Model, retained: int, block: Block) -> _Candidates:
     rows = project(model, block)
     squares = np.square(rows.scores)
     numbers = np.empty((len(block), 6 + model.n_components), order="F")
-    numbers[:, 0] = np.random.default_rng([model.basis.method.seed, block.number]).random(len(block))
+    numbers[:, 0] = np.random.default_rng([model.basis.method.seed, block.number]).random(
+        len(block)
+    )
     numbers[:, 1] = np.arange(len(block))
     numbers[:, 2], numbers[:, 3] = rows.weights, rows.squared_distances
     numbers[:, 4] = squares[:, :retained] @ (1 / model.eigenvalues[:retained])

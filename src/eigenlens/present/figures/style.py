@@ -24,7 +24,13 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 INK, MUTED, FAINT, GRID = "#1f2933", "#5f6b78", "#b4bcc6", "#edf0f3"
 DIVERGING = [[0, "#2166ac"], [0.25, "#85b9d9"], [0.5, "#f7f7f7"], [0.75, "#f2a07c"], [1, "#b2182b"]]
 # Viridis without its yellow, which a thin line on white would lose.
-SEQUENTIAL = [[0, "#a5db36"], [0.25, "#35b779"], [0.5, "#21858e"], [0.75, "#3b528b"], [1, "#440154"]]
+SEQUENTIAL = [
+    [0, "#a5db36"],
+    [0.25, "#35b779"],
+    [0.5, "#21858e"],
+    [0.75, "#3b528b"],
+    [1, "#440154"],
+]
 LONGEST_LABEL = 28
 
 _AXIS = {

@@ -1,6 +1,7 @@
 """A document as one HTML file that needs nothing else."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
@@ -68,7 +69,7 @@ def _chart_block(chart: Chart, store: Store) -> dict[str, Any] | None:
             keywords = {name: value for _, entry in picks for name, value in entry.items()}
             variants[",".join(str(place) for place, _ in picks)] = chart.draw(**keywords)
     except InputError as error:
-        return prose_block(Prose(lambda text=f"{chart.title}: {error}": [text]))  # type: ignore[misc]
+        return prose_block(Prose(partial(list, [f"{chart.title}: {error}"])))
     return {
         "kind": "chart",
         "name": chart.name,
