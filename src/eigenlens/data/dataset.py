@@ -1,8 +1,8 @@
 """The user's data, opened and given roles: where every fit starts."""
 
 import os
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -35,6 +35,8 @@ class Dataset:
     """The supplementary rows."""
     path: str | None = None
     notes: tuple[str, ...] = ()
+    codes: Mapping[Hashable, pd.Series] = field(default_factory=dict)
+    """The numbers behind the columns that have value labels."""
 
 
 def open_dataset(data: Any, options: Options) -> Dataset:
@@ -49,6 +51,7 @@ def open_dataset(data: Any, options: Options) -> Dataset:
             precision_of(types.tolist()),
             path=path,
             notes=(*content.notes, *roles.notes),
+            codes=content.codes,
         )
     else:
         columns = array_names(content.shape[1])

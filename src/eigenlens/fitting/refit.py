@@ -1,7 +1,7 @@
 """Refitting centres, scales and leading components for a whole stack of resamples at once.
 
 Everything is in the units of the model: rows are `basis.scaling.apply(values)`, complete. They may
-have further columns after the variables, such as a response, which follow without being fitted.
+have further columns after the variables, such as a response, which take no part.
 """
 
 from collections.abc import Iterator, Sequence
@@ -83,8 +83,6 @@ class Refits:
     eigenvectors: Floats
     """Resamples x variables x components; 0 beyond the rank. Their signs are arbitrary."""
     total_variance: Floats
-    joint: Sums | None
-    """The sums of the scores and the following columns side by side, if any columns follow."""
 
     def scaled(self, rows: Floats) -> Floats:
         """Rows x variables, or a stack of them, in each fit's own units."""
@@ -115,15 +113,7 @@ def refit(basis: Basis, sums: Sums, count: int) -> Refits:
     if apart.any():
         matrix += sums.weight[:, None, None] * apart[:, :, None] * apart[:, None]
     values, vectors = _leading(matrix, count)
-    joint = None
-    if following := sums.mean.shape[1] - p:
-        onto = np.zeros((len(values), p + following, count + following))
-        onto[:, :p, :count] = vectors * factor[:, :, None]
-        onto[:, p:, count:] = np.eye(following)
-        mean = (sums.mean - np.pad(center, ((0, 0), (0, following))))[:, None] @ onto
-        scatter = onto.mT @ sums.scatter @ onto
-        joint = Sums(sums.weight, sums.weight_squares, mean[:, 0], scatter, _diagonals(scatter))
-    return Refits(center, factor, values, vectors, total, joint)
+    return Refits(center, factor, values, vectors, total)
 
 
 def refit_copies(basis: Basis, rows: Floats, weights: Floats, copies: Floats, count: int) -> Refits:
@@ -146,13 +136,7 @@ def refit_copies(basis: Basis, rows: Floats, weights: Floats, copies: Floats, co
     centred *= (factor / np.sqrt(divided_by)[:, None])[:, None]
     values, left = _leading(centred @ centred.mT, count)
     vectors = centred.mT @ ratio(left, np.sqrt(values)[:, None])
-    joint = None
-    if rows.shape[1] > p:
-        onto = vectors * factor[:, :, None]
-        following = np.broadcast_to(rows[:, p:], (len(copies), *rows[:, p:].shape))
-        both = np.concatenate([variables @ onto - center[:, None] @ onto, following], axis=2)
-        joint = Sums.of_copies(both, weights, copies)
-    return Refits(center, factor, values, vectors, total, joint)
+    return Refits(center, factor, values, vectors, total)
 
 
 def refit_without_each(
