@@ -68,6 +68,16 @@ def test_sheets(tmp_path):
         read_table(path, ReadOptions(sheet="data"))
 
 
+def test_a_password(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        entry = "<manifest:file-entry><manifest:encryption-data></manifest:encryption-data>"
+        archive.writestr("META-INF/manifest.xml", entry + "</manifest:file-entry>")
+        archive.writestr("content.xml", "sealed")
+    with pytest.raises(InputError, match="password"):
+        read_table(tmp_path / "t.ods", FOUND)
+
+
 def test_ods(tmp_path):
     def cell(value):
         if isinstance(value, str):
@@ -89,7 +99,7 @@ def test_workbook_limits(tmp_path, monkeypatch):
         sheet = book.add_worksheet()
         sheet.write("A1", 1)
         sheet.write("XFD1048576", 1)
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match="Clear any cells"):
         read_table(tmp_path / "far.xlsx", FOUND)
     monkeypatch.setattr(limits, "LARGEST_WORKBOOK", 1000)
     with pytest.raises(InputError, match="unpacks to more"):

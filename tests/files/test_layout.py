@@ -97,6 +97,10 @@ def test_rows_that_are_data(read, row):
     assert len(read(text(HEADER, row, ROWS, row)).frame) == 16
 
 
+def test_a_series_that_doubles_has_no_totals(read):
+    assert len(read(text("a,b", [f"{2**n},{3 * 2**n}" for n in range(24)])).frame) == 24
+
+
 def test_the_centre_of_a_design_is_no_row_of_means(read):
     runs = [
         f"{150 + 50 * (-1) ** n},{20 + 9 * (-1) ** (n // 2)},{3.5 + (-1) ** (n // 4)}"

@@ -73,8 +73,11 @@ def read_cells(text: Texts, stored: Floats | None = None) -> Cells:
     def unread() -> NDArray[np.intp]:
         return np.flatnonzero(np.isnan(values).all(axis=0) & (kinds != BLANK))
 
-    rest = unread()
-    values[:, rest] = _both_ways(text.take(rest))
+    if stored is None:
+        values = _both_ways(text)
+    else:
+        rest = unread()
+        values[:, rest] = _both_ways(text.take(rest))
     rest = unread()
     if len(rest):
         bare, units[rest] = _undressed(text.take(rest))
@@ -95,8 +98,11 @@ def _both_ways(text: Texts) -> Floats:
     for reading, mark, other in zip(values, ".,", ",.", strict=True):
         plain = matches(text, _PLAIN[mark])
         reading[plain] = _floats(text.filter(plain), mark)
-        grouped = matches(text, _GROUPED[mark])
-        digits = pc.replace_substring_regex(text.filter(grouped), f"[{other}]|{_GAP}", "")
+        grouped = np.flatnonzero(~plain)
+        grouped = grouped[matches(text.take(grouped), _GROUPED[mark])]
+        digits = pc.replace_substring(text.take(grouped), other, "")
+        if matches(digits, _GAP).any():
+            digits = pc.replace_substring_regex(digits, _GAP, "")
         reading[grouped] = _floats(digits, mark)
     values[np.isinf(values)] = np.nan
     return values

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Floats, Indices, Mask
-from eigenlens.data.files.columns import settle_marks, values_of
 from eigenlens.data.files.grammar import BOUND, MARKER, NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.readings import settle_marks, values_of
 from eigenlens.errors import InputError
 from eigenlens.words import named
 

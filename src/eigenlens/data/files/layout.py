@@ -8,17 +8,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from eigenlens.arrays import Indices, Mask
-from eigenlens.data.files.columns import (
-    Columns,
-    frame_of_grid,
-    mostly_numbers,
-    settle_marks,
-    type_columns,
-    values_of,
-)
+from eigenlens.data.files.columns import Columns, frame_of_grid, type_columns
 from eigenlens.data.files.grammar import NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.header import Shape, find_header, steps_evenly, tidy_names, unique_names
+from eigenlens.data.files.readings import mostly_numbers, settle_marks, values_of
 from eigenlens.data.files.totals import SUMMARY_WORD, find_summaries
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
@@ -202,6 +196,9 @@ def _named(body: Grid, outline: Outline, notes: list[str]) -> Layout:
     positions = np.flatnonzero(
         body.filled[:, : outline.width].any(axis=0) | (np.array(cells) != "")
     )
+    if outline.header is None and len(positions):
+        # A column is then known by its place, which an empty neighbour must not change.
+        positions = np.arange(positions[0], positions[-1] + 1)
     given = [cells[position] for position in positions]
     names, renamed = unique_names(given)
     unnamed = frozenset(name for name, cell in zip(names, given, strict=True) if not cell)

@@ -11,7 +11,7 @@ LARGEST_WORKBOOK = 1024 * MEGABYTE
 MOST_CELLS = 100_000_000
 """Of a sheet, or of a text file that has to be held, empty cells included."""
 
-SAMPLE_BYTES = MEGABYTE // 4
+SAMPLE_BYTES = MEGABYTE // 8
 """A longer text file has its layout found from this much of each end."""
 PART_BYTES = 4 * MEGABYTE
 HELD_BYTES = 32 * MEGABYTE

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from eigenlens.arrays import Floats
-from eigenlens.data.files.columns import find_faults, settle_marks, values_of
 from eigenlens.data.files.frames import has_labels
 from eigenlens.data.files.grammar import MARKER, NUMBER, TEXT, matches, read_cells
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.header import unique_names
+from eigenlens.data.files.readings import find_faults, settle_marks, values_of
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
 from eigenlens.words import counted, joined

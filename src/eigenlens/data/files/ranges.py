@@ -14,12 +14,14 @@ from pyarrow import csv
 
 from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.files import limits
-from eigenlens.data.files.columns import find_faults, frame_of, settle_marks, values_of
+from eigenlens.data.files.columns import frame_of
 from eigenlens.data.files.dialect import Dialect, decode, find_encoding
 from eigenlens.data.files.grammar import MARKERS, Texts
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.layout import Outline
 from eigenlens.data.files.opening import Opened, line_too_long
+from eigenlens.data.files.readings import find_faults, settle_marks, values_of
+from eigenlens.data.files.stored_text import strict_numbers
 from eigenlens.errors import InputError
 
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -78,6 +80,8 @@ class Plan:
     positions: Indices
     numeric: Mask
     marks: NDArray[np.str_]
+    dressed: Mask
+    """Which have signs or separators that only the grammar can read."""
 
     def parts(self, start: int, stop: int, size: int) -> list["TextPart"]:
         return [TextPart(self, start, stop, offset, size) for offset in range(start, stop, size)]
@@ -109,15 +113,20 @@ class Plan:
         # Without one column of numbers, an empty row or a repeated header would pass for data.
         probed = numbers if len(numbers) else np.flatnonzero(self.numeric)[:1]
         marks = set(self.marks[probed].tolist())
-        flat = self.dialect.separator == " " or self.outline.width > _MANY_COLUMNS
+        spaced = self.dialect.separator == " "
+        flat = (spaced or self.outline.width > _MANY_COLUMNS) and b'"' not in data
         read = self._plain_cells if flat else self._plain_columns
         try:
-            if len(marks) == 1 and (found := read(data, probed, words, marks.pop() or ".")):
+            if (
+                len(marks) == 1
+                and not self.dialect.edges
+                and (found := read(data, probed, words, marks.pop() or "."))
+            ):
                 values, text = found
                 finite = np.isfinite(values)
                 if finite.all() or (finite.any(axis=1).all() and not np.isinf(values).any()):
                     return values[:, : len(numbers)], text
-        except pa.ArrowException:
+        except (pa.ArrowException, InputError):
             pass  # Some cell is not a plain number, or some row is odd: the grammar decides.
         return self._any_cells(data, numbers, words, first_line)
 
@@ -128,10 +137,10 @@ class Plan:
         # Arrow does not mind a quote that never closes, and keeps one that follows a space.
         if quotes and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
             return None
-        width = self.outline.usual_width
+        width, dressed = self.outline.usual_width, self.dressed[numbers]
         types = {
             **dict.fromkeys(self.positions[numbers].tolist(), pa.float64()),
-            **dict.fromkeys(self.positions[words].tolist(), pa.string()),
+            **dict.fromkeys(self.positions[np.r_[numbers[dressed], words]].tolist(), pa.string()),
             **dict.fromkeys([*self._unused.tolist(), *range(self.outline.width, width)], pa.null()),
         }
         table = csv.read_csv(
@@ -152,14 +161,19 @@ class Plan:
             ),
         )
         values = np.empty((table.num_rows, len(numbers)), order="F")
-        for place, column in enumerate(values.T):
-            column[:] = table.column(place).to_numpy()
+        for place in np.flatnonzero(~dressed).tolist():
+            values[:, place] = table.column(place).to_numpy()
+        if dressed.any():
+            text = table.select(np.flatnonzero(dressed).tolist()).to_pandas(use_threads=False)
+            values[:, dressed] = strict_numbers(text, str(self.marks[numbers[0]]) or None)
         return values, table.columns[len(numbers) : len(numbers) + len(words)]
 
     def _plain_cells(
         self, data: bytes, numbers: Indices, words: Indices, mark: str
     ) -> tuple[Floats, list[Texts]] | None:
-        cells, widths, _ = self.dialect.split(data.decode().rstrip("\r\n"), first_line=1)
+        cells, widths, _ = Dialect(self.dialect.separator).split(
+            data.decode().rstrip("\r\n"), first_line=1
+        )
         width = self.outline.width
         if len(self._unused) or (widths != width).any():
             return None

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 import pyreadstat
 
-from eigenlens.data.files.columns import numbers_from_text
 from eigenlens.data.files.opening import Opened, reading
+from eigenlens.data.files.stored_text import numbers_from_text
 from eigenlens.data.table import Table
 from eigenlens.options import ReadOptions
 from eigenlens.words import named

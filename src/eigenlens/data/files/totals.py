@@ -56,6 +56,14 @@ class Tally:
             }
         return cls(sample, statistics)
 
+    def explains_all(self, rows: list[int], values: Floats, hinted: Mask) -> dict[int, str]:
+        """What each of these rows holds, or nothing unless all of them are summaries."""
+        found = {row: self.explains(values[row], hinted[row]) for row in rows}
+        # Below a row that is proven, a label such as 'SE' is believed.
+        if found[rows[0]] and all(name or hinted[row] for row, name in found.items()):
+            return {row: name or "statistics" for row, name in found.items()}
+        return {}
+
     def explains(self, row: Floats, hinted: bool) -> str | None:
         """The statistic that a row holds, if it agrees too well for chance."""
         filled = ~np.isnan(row)
@@ -66,6 +74,9 @@ class Tally:
             # The cells may have been rounded after they were added up.
             count, digit = self.statistics["counts"], last_digit(self.sample[:200])
             slack = {"totals": digit * np.minimum(count / 2, np.sqrt(count)), "means": digit / 2}
+            if not hinted:
+                # In a series that doubles, each row is nearly the sum of those before it.
+                slack["totals"] *= np.abs(row) > 2.5 * self._largest
             close = {
                 name: np.abs(row - value) <= rounding + slack.get(name, 0)
                 for name, value in self.statistics.items()
@@ -83,14 +94,17 @@ class Tally:
         certain = close["means"][filled].all() and chance[varied].prod() < 1e-6
         return "means" if certain else None
 
+    @property
+    def _largest(self) -> Floats:
+        return np.fmax(np.abs(self.statistics["minima"]), np.abs(self.statistics["maxima"]))
+
     def _holds_totals(
         self, row: Floats, close: dict[str, Mask], chance: Floats, hinted: bool
     ) -> bool:
         filled, agrees = ~np.isnan(row), close["totals"]
         if hinted and agrees[filled].all():
             return True
-        largest = np.fmax(np.abs(self.statistics["minima"]), np.abs(self.statistics["maxima"]))
-        beyond = np.abs(row) > 1.5 * largest
+        beyond = np.abs(row) > 1.5 * self._largest
         # Rates and percentages are averaged, or worked out anew, in a row of totals.
         telling = filled & (chance < 0.2) & (agrees | ~close["means"])
         proof = np.where(beyond, chance / 100, chance)[telling & agrees]
@@ -127,10 +141,8 @@ def find_summaries(values: Floats, hinted: Mask) -> dict[int, str]:
         if count > 2 and not hinted[rows[-count]]:
             continue
         tally = Tally.of(values[rows[:-count]])
-        foot = {int(row): tally.explains(values[row], hinted[row]) for row in rows[-count:]}
-        # Below a row that is proven, a label such as 'SE' is believed.
-        if foot[rows[-count]] and all(name or hinted[row] for row, name in foot.items()):
-            return found | {row: name or "statistics" for row, name in foot.items()}
+        if foot := tally.explains_all(rows[-count:].tolist(), values, hinted):
+            return found | foot
     if len(rows) > 3 and (name := Tally.of(values[rows[1:]]).explains(values[rows[0]], hinted[0])):
         found |= {int(rows[0]): name} if name == "totals" else {}
     return found

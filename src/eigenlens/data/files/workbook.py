@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from python_calamine import (
+    CalamineError,
     CalamineWorkbook,
     CellError,
     PasswordError,
@@ -26,15 +27,8 @@ from eigenlens.words import counted, named, quoted, suggestion
 
 def grid_of_workbook(file: Opened, sheet: str | int | None) -> tuple[Grid, list[str]]:
     """The cells of the sheet asked for, or else of the first with numbers, and the notes."""
-    with reading(file.name, "a workbook"), file.path.open("rb") as stream:
-        if file.format == "zip":
-            _check_size(file)
-        try:
-            book = CalamineWorkbook.from_filelike(stream)
-        except PasswordError:
-            raise InputError(
-                f"{quoted(file.name.name)} is protected by a password. Save a copy without one."
-            ) from None
+    with reading(file.name, "a workbook"):
+        book = _open(file)
         if sheet is not None:
             return _grid(book, _sheet_name(sheet, book.sheet_names)), []
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
@@ -43,6 +37,22 @@ def grid_of_workbook(file: Opened, sheet: str | int | None) -> tuple[Grid, list[
     others = [each.name for each in sheets if each.name != name]
     note = f"Read the sheet {quoted(name)}. For {named(others, last='or')}, give --sheet."
     return grid, [note] if others else []
+
+
+def _open(file: Opened) -> CalamineWorkbook:
+    if file.format == "zip":
+        _check_size(file)
+    try:
+        try:
+            with file.path.open("rb") as stream:
+                return CalamineWorkbook.from_filelike(stream)
+        except CalamineError:
+            # By content, calamine reads a misnamed file; only by name does it give its reasons.
+            return CalamineWorkbook.from_path(file.path)
+    except PasswordError:
+        raise InputError(
+            f"{quoted(file.name.name)} is protected by a password. Save a copy without one."
+        ) from None
 
 
 def _first_table(book: CalamineWorkbook, names: list[str]) -> tuple[str, Grid]:
@@ -81,20 +91,27 @@ def _check_size(file: Opened) -> None:
 
 
 def _grid(book: CalamineWorkbook, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    if sheet.height * sheet.width > limits.MOST_CELLS:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "limit" not in str(error):
+            raise
         raise InputError(
-            f"The sheet {quoted(name)} spans {sheet.height:,} rows and {sheet.width:,} columns, "
-            f"over the limit of {limits.MOST_CELLS:,} cells. Clear any cells far from the table."
-        )
-    rows = sheet.to_python(preserve_errors=True)
-    cells = list(chain.from_iterable(rows))
-    stored = np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], float)
+            f"The sheet {quoted(name)} spans more than the limit of {limits.MOST_CELLS:,} cells. "
+            "Clear any cells far from the table."
+        ) from error
+    every_row: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    numbered = enumerate(every_row, (sheet.start or (0, 0))[0] + 1)
+    rows = {number: row for number, row in numbered if row.count("") < len(row)}
+    cells = list(chain.from_iterable(rows.values()))
+    stored = np.array(
+        [cell if type(cell) in (float, int) else np.nan for cell in cells], np.float64
+    )
     words = pa.array([None if type(cell) in (float, int) else _text(cell) for cell in cells], "str")
     whole = (stored == np.floor(stored)) & (np.abs(stored) < 2**63)
     digits = pa.array(np.where(whole, stored, 0).astype(np.int64), mask=~whole).cast(pa.string())
     text = words.fill_null(digits).fill_null(pa.array(stored).cast(pa.string()))
-    lines = np.arange(len(rows)) + (sheet.start or (0, 0))[0] + 1
+    lines = np.array(list(rows), np.intp)
     return Grid.of(text, np.full(len(rows), sheet.width), lines, "row", stored)
 
 

@@ -1,0 +1,177 @@
+"""Reading a long text file by a plan made from its two ends."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from eigenlens.data.files import limits
+from eigenlens.data.files.columns import dressed_columns
+from eigenlens.data.files.dialect import (
+    Dialect,
+    decode,
+    encoding_notes,
+    find_dialect,
+    find_encoding,
+)
+from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.layout import Layout, find_layout
+from eigenlens.data.files.opening import Opened
+from eigenlens.data.files.ranges import Plan, line_at, next_row
+from eigenlens.data.files.readings import mostly_numbers, settle_marks, values_of
+from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, find_summaries
+from eigenlens.data.table import Part, Table
+from eigenlens.errors import InputError
+from eigenlens.options import Options, ReadOptions
+from eigenlens.threads import in_threads
+
+# Of a very wide file, however many bytes they take.
+_LEAST_HEAD_LINES = 6
+
+
+def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
+    """In parts, which are joined if the file is small enough. Nothing if its two ends meet."""
+    ends = _Ends.of(file, options)
+    if ends is None:
+        return None
+    layout, tail_line = _layout_of_ends(ends, options)
+    stop = ends.offset(layout.footer_line, tail_line) if layout.footer_line else file.size
+    layout, stop = _without_summaries(ends, layout, tail_line, stop, options)
+    start = ends.offset(layout.body.lines[0], tail_line)
+    plan, table = ends.plan(layout, options)
+
+    in_head = int((layout.body.lines < tail_line).sum())
+    wide = len(plan.names) > in_head * file.size / len(ends.head)
+    if file.size <= (limits.HELD_WIDE_BYTES if wide else limits.HELD_BYTES):
+        parts = plan.parts(start, stop, min(limits.PART_BYTES, file.size // 4 + 1))
+        frames = _frames(parts, plan.names, options)
+        return replace(table, frame=pd.concat(frames, ignore_index=True))
+    parts, sample = plan.parts(start, stop, limits.PART_BYTES), table.frame.iloc[:in_head]
+    # The columns' roles are guessed from these rows, so more are better. A fault can wait.
+    with suppress(InputError):
+        sample = max(sample, parts[0](plan.names).iloc[: limits.SAMPLE_ROWS], key=len)
+    return replace(table, frame=sample, parts=parts)
+
+
+def _frames(
+    parts: Sequence[Part], names: list[str], options: ReadOptions
+) -> Iterator[pd.DataFrame]:
+    threads = options.threads if isinstance(options, Options) else None
+    return in_threads(lambda part: part(names), parts, threads)
+
+
+@dataclass(frozen=True)
+class _Ends:
+    """The first and the last rows of a long file."""
+
+    file: Opened
+    head: bytes
+    tail: bytes
+    encoding: str | None
+    dialect: Dialect
+
+    @classmethod
+    def of(cls, file: Opened, options: ReadOptions) -> "_Ends | None":
+        """Nothing if the ends meet."""
+        edges = [0]
+        for _ in range(_LEAST_HEAD_LINES):
+            edges.append(next_row(file, edges[-1]))
+        stop = max(edges[-1], next_row(file, limits.SAMPLE_BYTES))
+        reach = max(limits.SAMPLE_BYTES // 4, 3 * (edges[-1] - edges[-2]))
+        start = next_row(file, max(0, file.size - reach))
+        if stop >= start:
+            return None
+        head, tail = file.read(0, stop), file.read(start, file.size)
+        encoding = options.encoding or find_encoding(head + tail)
+        dialect = find_dialect(decode(head, encoding), options.separator)
+        return cls(file, head, tail, encoding, dialect)
+
+    @property
+    def tail_start(self) -> int:
+        return self.file.size - len(self.tail)
+
+    def grid(self, tail_line: int) -> Grid:
+        cells, widths, lines = zip(
+            self.dialect.split(decode(self.head, self.encoding), 1),
+            self.dialect.split(decode(self.tail, self.encoding, tail_line), tail_line),
+            strict=True,
+        )
+        return Grid.of(pa.concat_arrays(cells), np.concatenate(widths), np.concatenate(lines))
+
+    def offset(self, line: int, tail_line: int) -> int:
+        if line < tail_line:
+            return sum(map(len, self.head.splitlines(keepends=True)[: line - 1]))
+        return self.tail_start + sum(map(len, self.tail.splitlines(True)[: line - tail_line]))
+
+    def plan(self, layout: Layout, options: ReadOptions) -> tuple[Plan, Table]:
+        """How to read the rest, and the table that the ends make by themselves."""
+        columns = layout.typed(options.decimal, self.dialect.separator)
+        plan = Plan(
+            self.file,
+            self.encoding,
+            self.dialect,
+            layout.outline,
+            layout.names,
+            layout.positions,
+            columns.numeric,
+            columns.marks,
+            dressed_columns(layout.body, columns.marks),
+        )
+        notes = encoding_notes(None if options.encoding else self.encoding)
+        return plan, layout.table(columns, self.file.name, notes)
+
+
+def _layout_of_ends(ends: _Ends, options: ReadOptions) -> tuple[Layout, int]:
+    """Also gives the tail's first line: a stand-in, unless there is something to say about it."""
+    tail_line = ends.file.size
+    try:
+        grid = ends.grid(tail_line)
+        layout = find_layout(grid, ends.file.name, options)
+        all_kept = (layout.body.lines >= tail_line).sum() == (grid.lines >= tail_line).sum()
+        faults = layout.typed(options.decimal, ends.dialect.separator).faults
+        if all_kept and not faults and not _possible_summaries(layout, options):
+            return layout, tail_line
+    except InputError:
+        pass  # It comes again below, with the right line.
+    tail_line = line_at(ends.file, ends.tail_start)
+    return find_layout(ends.grid(tail_line), ends.file.name, options), tail_line
+
+
+def _without_summaries(
+    ends: _Ends, layout: Layout, tail_line: int, stop: int, options: ReadOptions
+) -> tuple[Layout, int]:
+    """Check suspect rows against all the others. Also gives the byte at which the data then stop."""
+    body = layout.body
+    values, hinted = values_of(body, settle_marks(body, options.decimal)), layout.hinted_rows()
+    for top, foot in _possible_summaries(layout, options):
+        rows = [*range(top), *range(len(body) - foot, len(body))]
+        first = ends.offset(body.lines[top], tail_line)
+        last = ends.offset(body.lines[-foot], tail_line) if foot else stop
+        plan, sample = ends.plan(layout.without(dict.fromkeys(rows, "")), options)
+        names = sample.frame.columns[plan.numeric].tolist()
+        frames = _frames(plan.parts(first, last, limits.PART_BYTES), names, options)
+        tally = Tally.of(sample.frame[names].to_numpy(), (frame.to_numpy() for frame in frames))
+        if found := tally.explains_all(rows, values[:, plan.numeric], hinted):
+            return layout.without(found), last
+    return layout, stop
+
+
+def _possible_summaries(layout: Layout, options: ReadOptions) -> list[tuple[int, int]]:
+    """How many rows at the top and at the foot stand out enough to be worth a pass."""
+    body, hinted = layout.body, layout.hinted_rows()
+    values = values_of(body, settle_marks(body, options.decimal))[:, mostly_numbers(body)]
+    if "subtotals" in find_summaries(values, hinted).values():
+        raise InputError(
+            "The table has rows of subtotals, which in a file of this size cannot all be found. "
+            "Save it without them."
+        )
+    size = np.nan_to_num(np.abs(values))
+    most = min(MOST_SUMMARY_ROWS, len(body) // 3)
+    ordinary = size[1 : len(body) - most].max(axis=0, initial=0)
+    large = (size > 3 * ordinary).sum(axis=1) > (size > 0).sum(axis=1) / 3
+    odd = large | hinted
+    feet = [(0, count) for count in range(most, 0, -1) if odd[-count:].all()]
+    return feet + ([(1, 0)] if odd[0] and len(body) > 2 else [])

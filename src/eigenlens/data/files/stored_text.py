@@ -1,0 +1,70 @@
+"""Numbers that a frame holds as text."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from eigenlens.arrays import Floats
+from eigenlens.data.files.columns import type_columns
+from eigenlens.data.files.grammar import NUMBER, TEXT, read_cells
+from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.readings import find_faults, settle_marks, values_of
+from eigenlens.data.table import Table
+from eigenlens.errors import InputError
+from eigenlens.words import named
+
+
+def numbers_from_text(frame: pd.DataFrame, decimal: str | None = None) -> Table:
+    """Apply the number grammar of files to the text columns of a uniquely named DataFrame.
+
+    Returns a table with the same rows and columns. A text or object column that holds only numbers
+    and missing-value markers has become float64, and is named in `notes`. One that is mostly
+    numbers stays as it was, with the message for its first stray cell in `faults`. Codes such as
+    007, and all other columns, stay as they were.
+    """
+    names = frame.columns[[d.kind == "O" and d.name != "category" for d in frame.dtypes]]
+    names = [name for name in names if _may_hold_numbers(frame[name])]
+    if not names:
+        return Table(frame)
+    grid = _grid_of_frame(frame[names])
+    columns = type_columns(grid, names, settle_marks(grid, decimal), separator=",")
+    converted = np.flatnonzero(columns.numeric & ~np.isnan(columns.values).all(axis=0))
+    frame = frame.copy(deep=False)
+    for column in converted:
+        frame[names[column]] = columns.values[:, column]
+    notes = [f"Read the text in {named(names[column] for column in converted)} as numbers."]
+    notes = notes + columns.notes if len(converted) else []
+    return Table(frame, notes=tuple(notes), faults=columns.faults)
+
+
+def strict_numbers(frame: pd.DataFrame, decimal: str | None = None) -> Floats:
+    """Rows x columns of text that must be numbers, 007 included. Raises at the first stray cell."""
+    grid = _grid_of_frame(frame)
+    marks, every = settle_marks(grid, decimal), np.ones(frame.shape[1], bool)
+    for fault in find_faults(grid, list(frame.columns), marks, ",", every).values():
+        raise InputError(fault)
+    return values_of(grid, marks)
+
+
+def _may_hold_numbers(column: pd.Series) -> bool:
+    """Judged on a thousand rows, so that a long column of labels costs little."""
+    sample = column.dropna()
+    sample = sample.iloc[:: len(sample) // 1000 + 1]
+    kinds = read_cells(pa.array(map(str, sample), pa.string())).kinds
+    return bool((kinds == NUMBER).sum() > (kinds == TEXT).sum() / 2)
+
+
+def _grid_of_frame(frame: pd.DataFrame) -> Grid:
+    """Every row is kept, and is known by its label."""
+    height, width = frame.shape
+    text, stored = [], np.full((width, height), np.nan)
+    for numbers, (_, column) in zip(stored, frame.items(), strict=True):
+        if column.dtype == object:
+            is_float = np.array([isinstance(cell, float) for cell in column], bool)
+            numbers[is_float] = column[is_float]
+        text.append(pa.chunked_array(column.astype("str").fillna("")).cast(pa.string()))
+    stored[np.isinf(stored)] = np.nan
+    flat = pa.concat_arrays([column.combine_chunks() for column in text])
+    index = np.arange(len(flat)).reshape(width, height).T
+    cells = read_cells(flat, stored.ravel())
+    return Grid(cells, index, frame.index.to_numpy(), np.full(height, width), "row")
