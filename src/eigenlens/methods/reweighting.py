@@ -34,6 +34,11 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
     return analyse(dataset, options).model
 
 
+def has_gaps(model: Model) -> bool:
+    """Whether the fitted rows are incomplete, so that their moments alone cannot refit them."""
+    return model.basis.method.missing not in (None, "drop")
+
+
 def places_in(model: Model, refit: Model) -> Indices:
     """Where the variables of `refit` stand among those of `model`."""
     return _places(refit.variables, model.variables)

@@ -9,9 +9,10 @@ from eigenlens.data.block import Block
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import refit_without_each
+from eigenlens.methods.monitoring.incomplete import Incomplete, gaps_in
 from eigenlens.methods.monitoring.quantiles import ROOT
 from eigenlens.methods.monitoring.residual import has_residual_space, residual_variance
-from eigenlens.methods.reweighting import places_in, reweighted
+from eigenlens.methods.reweighting import has_gaps, places_in, reweighted
 from eigenlens.model.calibration import Calibration
 from eigenlens.model.projection import project, require_centres
 from eigenlens.model.record import Model
@@ -25,13 +26,13 @@ MOST_OPERATIONS = 1e10
 def require_control(analysis: Analysis) -> None:
     """Refuse the fits for which t2 and q have no known distribution."""
     require_centres(analysis.model)
-    options = analysis.options
-    if analysis.model.basis.method.center == "none":
+    method = analysis.model.basis.method
+    if method.center == "none":
         raise InputError(
             "Control limits describe variation about a centre, but this fit is not centred. "
             "Fit with center=True, or give the known means."
         )
-    if options.classes is not None or options.pair_weights is not None:
+    if method.pairs is not None:
         raise InputError(
             "With pair weights the eigenvalues are not the variances of the scores, so control "
             "limits do not hold. Fit without classes and pair_weights."
@@ -55,7 +56,7 @@ def calibration_of(analysis: Analysis) -> Calibration | None:
     n, p = analysis.training.moments.count, len(model.variables)
     side = min(n, p)
     operations = n * side**2 * (10 * side + (p if p > n else 0))
-    if n > ENOUGH_ROWS or operations > MOST_OPERATIONS or model.basis.statistics.gaps.any():
+    if n > ENOUGH_ROWS or operations > MOST_OPERATIONS or has_gaps(model):
         return _by_folds(analysis)
     block = analysis.training.source.gather()
     block = block.rows(block.row_weights() > 0)
@@ -107,7 +108,11 @@ def _weights_without(model: Model, fold: int, block: Block) -> Floats:
 
 def _held_out_sums(model: Model, refit: Model, fold: int, block: Block) -> Floats:
     held = block.rows(_folds(model, block) == fold).variables(places_in(model, refit))
-    return _sums(model, project(refit, held).q, held.row_weights())
+    q = project(refit, held).q
+    incomplete, empty = gaps_in(held)
+    if len(incomplete) and has_residual_space(refit):
+        q[incomplete] = Incomplete(refit, new_rows=True).as_if_complete(empty, q[incomplete])
+    return _sums(model, q, held.row_weights())
 
 
 def _sums(model: Model, q: Floats, weights: Floats) -> Floats:

@@ -1,14 +1,17 @@
 """The control limits of a fit, for its own rows or for new ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from eigenlens.arrays import Floats, Mask
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.methods.monitoring import quantiles
 from eigenlens.methods.monitoring.calibrating import require_control
+from eigenlens.methods.monitoring.incomplete import Incomplete
 from eigenlens.methods.monitoring.residual import (
     has_residual_space,
     residual_powers,
@@ -35,6 +38,17 @@ class Limits:
     q: float
     """NaN where q cannot be judged."""
     q_method: QMethod
+    calibration: Calibration | None = None
+
+    def with_gaps(self, gaps: Mask) -> tuple[Floats, Floats]:
+        """The limits for t2 and q of rows whose cells are empty where `gaps` says."""
+        found = self.calibration
+        usual = residual_variance(self.model) if found is None else quantiles.mean_q(found)
+        return self._incomplete.limits(gaps, self.t2, self.q, usual, self.confidence)
+
+    @cached_property
+    def _incomplete(self) -> Incomplete:
+        return Incomplete(self.model, self.new_rows)
 
 
 def limits_for_fitted_rows(analysis: Analysis, confidence: float) -> Limits:
@@ -83,7 +97,7 @@ def limits_for_new_rows(
     if not calibration.count:
         return Limits(model, confidence, True, t2, np.nan, "too few rows")
     q = quantiles.q_of_new_rows(calibration, confidence)
-    return Limits(model, confidence, True, t2, q, "cross-validation")
+    return Limits(model, confidence, True, t2, q, "cross-validation", calibration)
 
 
 def _sizes(analysis: Analysis, confidence: float) -> tuple[float, float]:

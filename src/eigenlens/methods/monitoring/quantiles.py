@@ -88,6 +88,13 @@ def q_of_new_rows(calibration: Calibration, confidence: float) -> float:
     return float(max(calibration.mean + calibration.deviation * deviate, 0) ** ROOT * (1 + 1e-9))
 
 
+def mean_q(calibration: Calibration) -> float:
+    """The fourth moment of the root, but for a negligible term in its kurtosis."""
+    mean, deviation = calibration.mean, calibration.deviation
+    skewed = 4 * mean * calibration.skewness * deviation**3
+    return mean**4 + 6 * (mean * deviation) ** 2 + skewed + 3 * deviation**4
+
+
 def pearson(skewness: Any, probability: Any) -> Any:
     """The quantile of the shifted gamma distribution of mean 0, variance 1 and this skewness."""
     from scipy.special import gammaincinv, ndtri

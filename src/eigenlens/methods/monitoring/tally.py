@@ -76,7 +76,7 @@ def tally(limits: Limits, block: Block, verdicts: Verdicts | None = None) -> Tal
     points["label"] = pd.Series(labels, points.index, dtype=object)
     return Tally(
         len(block),
-        int(verdicts.gaps.sum()),
+        verdicts.with_gaps,
         int(verdicts.t2_alarm.sum()),
         int(verdicts.q_alarm.sum()),
         int((verdicts.t2_alarm | verdicts.q_alarm).sum()),

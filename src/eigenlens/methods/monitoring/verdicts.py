@@ -6,6 +6,7 @@ import numpy as np
 
 from eigenlens.arrays import Floats, Mask
 from eigenlens.data.block import Block
+from eigenlens.methods.monitoring.incomplete import gaps_in
 from eigenlens.methods.monitoring.limits import Limits
 from eigenlens.model import projection
 from eigenlens.model.projection import Projected
@@ -23,7 +24,7 @@ class Verdicts:
     t2_limits: Floats
     """For each row: one with gaps has limits of its own. NaN where nothing can be judged."""
     q_limits: Floats
-    gaps: Mask
+    with_gaps: int
     moved: Mask
     """Rows x the model's set-aside columns: where a constant has another value."""
 
@@ -47,14 +48,19 @@ def judge(limits: Limits, block: Block, rows: Projected | None = None) -> Verdic
     model = limits.model
     rows = rows or projection.project(model, block)
     t2_limits, q_limits = np.full(len(block), limits.t2), np.full(len(block), limits.q)
-    gaps = np.zeros(len(block), bool)
+    incomplete, empty = gaps_in(block)
+    if len(incomplete):
+        t2_limits[incomplete], q_limits[incomplete] = limits.with_gaps(empty)
     t2 = projection.t2(model, rows.scores)
-    return Verdicts(t2, rows.q, t2_limits, q_limits, gaps, _moved(model, block))
+    return Verdicts(t2, rows.q, t2_limits, q_limits, len(incomplete), _moved(model, block))
 
 
 def t2_parts(model: Model, block: Block) -> Floats:
     """Rows x variables: z * (V Λ⁻¹ t). A variable that holds a row back has a negative part."""
-    scaled = model.basis.scaling.apply(block.values)
+    scaling = model.basis.scaling
+    scaled = scaling.apply(block.values)
+    if len(incomplete := gaps_in(block)[0]):
+        scaled[incomplete] = scaling.apply(projection.completed(model, block.rows(incomplete)))
     scores = projection.project(model, block).scores
     return scaled * ((scores / model.eigenvalues) @ model.eigenvectors.T)
 
