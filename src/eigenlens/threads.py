@@ -64,6 +64,12 @@ def blas_limit(threads: int | None) -> Iterator[None]:
             _apply_requests()
 
 
+@cache
+def blas_architectures() -> set[str]:
+    """The processor families whose kernels OpenBLAS runs here. Other libraries do not tell."""
+    return {getattr(library, "architecture", "") for library in _blas_libraries(False)}
+
+
 _lock = threading.RLock()
 _requests: list[int] = []
 _found: dict[Any, int] = {}

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import eigenlens as el
-from eigenlens.data import memory, moments
+from eigenlens.data import memory, moments, tiles
 from eigenlens.spectrum import choose, krylov
 from tests.support import A, B, assert_close, factor_table
 
@@ -235,3 +235,14 @@ def test_large_input_that_changes_is_an_error():
     rows[1234, 2] += 0.01
     with pytest.raises(el.InputError, match="changed"):
         _ = fit.observations.scores
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("n", "p"), [(256, 4), (384, 17), (256, 100), (300, 1999), (140, 4001)])
+def test_tiled_products_equal_plain_ones(monkeypatch, order, n, p):
+    monkeypatch.setattr(tiles, "tiles_pay", lambda: True)
+    rows = np.asarray(factor_table(n, p), order=order)
+    vectors, weights = factor_table(p, 16), np.arange(n)[:, None]
+    product = tiles.there_and_back(rows, vectors, lambda run, scores: scores * weights[run])
+    assert_close(product, (rows @ vectors * weights).T @ rows, 1e-13)
+    assert_close(tiles.cross_product(rows[:, :100].copy()), rows[:, :100].T @ rows[:, :100], 1e-13)

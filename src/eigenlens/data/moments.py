@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+from eigenlens.data.tiles import PANEL_ROWS, cross_product
 
 CHUNK_BYTES = 2 * 2**20
 LEAST_CHUNK_ROWS = 1024
@@ -147,7 +148,7 @@ def centred_chunks(
 ) -> Iterator[tuple[slice, Floats]]:
     """Cache-sized runs of `values - origin`. Each overwrites the last, in one reused buffer."""
     n, p = values.shape
-    rows = max(CHUNK_BYTES // (p * origin.itemsize) // 64 * 64, least_rows)
+    rows = max(CHUNK_BYTES // (p * origin.itemsize) // PANEL_ROWS * PANEL_ROWS, least_rows)
     if n <= rows:
         yield slice(0, n), deviations(values, origin)
         return
@@ -179,14 +180,14 @@ def _dense_sums(
     p = values.shape[1]
     sums, scatter = np.zeros(p), np.zeros((p, p) if full else p)
     roots = np.ones(0, origin.dtype)
-    for run, chunk in centred_chunks(values, origin, max(LEAST_CHUNK_ROWS, 2 * p) if full else 16):
+    for run, chunk in centred_chunks(values, origin, max(LEAST_CHUNK_ROWS, p) if full else 16):
         if weights is not None:
             roots = np.sqrt(weights[run]).astype(origin.dtype, copy=False)
             chunk *= roots[:, None]
         elif len(roots) != len(chunk):
             roots = np.ones(len(chunk), origin.dtype)
         sums += roots @ chunk
-        scatter += chunk.T @ chunk if full else np.einsum("ij,ij->j", chunk, chunk)
+        scatter += cross_product(chunk) if full else np.einsum("ij,ij->j", chunk, chunk)
     return sums, scatter
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
 from eigenlens.data.moments import Moments, centred_chunks, deviations
+from eigenlens.data.tiles import there_and_back
 
 # Centring after a product costs as many digits as the centre is deviations from zero.
 FAR_FROM_ZERO = 1e3
@@ -74,16 +75,21 @@ class Scaling:
             left, chunks = self.center, iter([(slice(None), values)])
         else:
             left, chunks = self.remainder, centred_chunks(values, self.center, least_rows=128)
-        shift = left @ vectors
-        result = np.zeros(vectors.shape[::-1])
-        total = np.zeros(vectors.shape[1])
-        for run, chunk in chunks:
-            scores = chunk @ vectors - shift
+        shift, total = left @ vectors, np.zeros(vectors.shape[1])
+
+        def centred_and_weighted(outer: slice, run: slice, scores: Floats) -> Floats:
+            scores -= shift
             if weights is not None:
-                scores *= weights[run, None]
-            result += scores.T @ chunk
-            total += scores.sum(axis=0)
-        return (result.T - np.outer(left, total)) / self.scale[:, None]
+                scores *= weights[outer][run, None]
+            total[:] += scores.sum(axis=0)
+            return scores
+
+        result = np.zeros(vectors.shape[::-1])
+        for run, chunk in chunks:
+            result += there_and_back(chunk, vectors, partial(centred_and_weighted, run))
+        result -= np.outer(total, left)
+        result /= self.scale
+        return result.T
 
     def sparse_transposed_times(self, values: Values, scores: Floats) -> Floats:
         """Z' @ scores."""

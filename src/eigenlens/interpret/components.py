@@ -7,11 +7,11 @@ from eigenlens.arrays import Floats
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.decompose import known_eigenvalues
 from eigenlens.fitting.retention import COMPARED, Verdict
+from eigenlens.interpret.labels import index_of
 from eigenlens.model.projection import require_centres
 from eigenlens.model.record import Model
 from eigenlens.options import Rule
 
-_VARIANCE_COLUMNS = pd.Index(["eigenvalue", "share", "cumulative_share"])
 
 
 def shares(model: Model) -> Floats:
@@ -22,8 +22,8 @@ def shares(model: Model) -> Floats:
 def variance_table(model: Model) -> pd.DataFrame:
     eigenvalues, share = model.spectrum.eigenvalues, shares(model)
     values = np.array([eigenvalues, share, np.minimum(share.cumsum(), 1)]).T
-    names = pd.Index(model.component_names(len(eigenvalues)))
-    return pd.DataFrame(values, names, _VARIANCE_COLUMNS.copy(), copy=False)
+    names = index_of(model.component_names(len(eigenvalues)))
+    return pd.DataFrame(values, names, index_of(["eigenvalue", "share", "cumulative_share"]), copy=False)
 
 
 def verdict(analysis: Analysis, rule: Rule) -> Verdict:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -29,18 +29,30 @@ class View:
 
     @cached_property
     def _variable_index(self) -> pd.Index:
-        return pd.Index(list(self._model.variables))
+        return index_of(self._model.variables)
 
     def _by_variable(self, values: Floats, name: str) -> pd.Series:
         return pd.Series(values, self._variable_index.copy(), name=name, copy=True)
 
     def _by_component(self, values: Floats) -> pd.DataFrame:
-        return self._variable_table(values, self._model.component_names())
+        return self._variable_table(values, index_of(self._model.component_names()))
 
     def _variable_table(
         self, values: Floats, columns: Sequence[Hashable] | pd.Index
     ) -> pd.DataFrame:
-        return pd.DataFrame(values, self._variable_index.copy(), pd.Index(columns), copy=True)
+        return pd.DataFrame(values, self._variable_index, columns, copy=True)
+
+
+def index_of(names: Sequence[Hashable]) -> pd.Index:
+    """Making an index of text takes longer than a small fit, so short ones are remembered."""
+    if len(names) <= 64 and all(type(name) is str for name in names):
+        return _text_index(*names).view()
+    return pd.Index(list(names))
+
+
+@lru_cache(maxsize=32)
+def _text_index(*names: str) -> pd.Index:
+    return pd.Index(list(names))
 
 
 def component_position(names: Sequence[Hashable], component: Hashable) -> int:

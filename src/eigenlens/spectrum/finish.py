@@ -33,20 +33,25 @@ def finish(
     `noise` is the variance that the rounding of the input gives each variable. `resolution` is
     the smallest fraction of the first eigenvalue that the route can tell from zero.
     """
-    formed = eigenvectors.shape[1]
-    floor = np.full(len(eigenvalues), noise.sum() / len(noise))
-    floor[:formed] = np.einsum("i,ij,ij->j", noise, eigenvectors, eigenvectors)
-    real = eigenvalues > floor + resolution * eigenvalues[0]
-    real[0] = True
-    if not real.all():
+    formed, floor = eigenvectors.shape[1], resolution * eigenvalues[0]
+    if eigenvalues[-1] <= floor + noise.max():
+        rounding = np.full(len(eigenvalues), noise.mean())
+        rounding[:formed] = noise @ np.square(eigenvectors)
+        real = eigenvalues > floor + rounding
+        real[0] = True
         eigenvalues, eigenvectors = eigenvalues[real], eigenvectors[:, real[:formed]]
+        following = following if real[-1] else None
     eigenvectors = np.ascontiguousarray(eigenvectors)
     eigenvectors *= signs(eigenvectors)
-    return Spectrum(eigenvalues, eigenvectors, following if real[-1] else None, route)
+    return Spectrum(eigenvalues, eigenvectors, following, route)
 
 
 def signs(vectors: Floats) -> Floats:
     """For each column, the factor that makes its largest entry positive; the first, of a tie."""
-    threshold = (1 - SIGN_TIE) * np.maximum(vectors.max(axis=0), -vectors.min(axis=0))
-    deciding = ((vectors >= threshold) | (vectors <= -threshold)).argmax(axis=0)
-    return np.where(vectors[deciding, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
+    high, low = vectors.max(axis=0), -vectors.min(axis=0)
+    result = np.where(high < low, -1.0, 1.0)
+    threshold = (1 - SIGN_TIE) * np.maximum(high, low)
+    for column in np.flatnonzero(np.minimum(high, low) >= threshold):
+        entries = vectors[:, column]
+        result[column] = -1 if entries[(abs(entries) >= threshold[column]).argmax()] < 0 else 1
+    return result
