@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Floats, Values, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
+from eigenlens.threads import thread_count
 
 BLOCK_BYTES = 16 * 2**20
 COPY_BELOW_BYTES = 16 * 2**20
@@ -63,7 +64,11 @@ class MemorySource(Source):
 
     @cached_property
     def n_blocks(self) -> int:
-        count = min(stored_bytes(self.values) // BLOCK_BYTES, self.n_rows // self.least_block_rows)
+        count = stored_bytes(self.values) // BLOCK_BYTES
+        if count > 2 and not isinstance(self.values, ColumnStack):
+            # Blocks that are views cost no memory, so they grow once each core has a few.
+            count = min(count, max(count // 4, 4 * thread_count(None)))
+        count = min(count, self.n_rows // self.least_block_rows)
         # An even count shares out better among threads.
         return 1 if count < 2 else count // 2 * 2
 

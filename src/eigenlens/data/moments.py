@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
 from eigenlens.data.tiles import PANEL_ROWS, cross_product
 
-CHUNK_BYTES = 2 * 2**20
+CHUNK_BYTES = 2**20
 LEAST_CHUNK_ROWS = 1024
 ORIGIN_SAMPLE = 256
 # How far the origin may lie from the mean, in squared deviations, before digits are at stake.
@@ -135,11 +135,6 @@ def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> F
         out = np.subtract((values >> 32) * 2.0**32, origin, out=out)
         out += values & 0xFFFFFFFF
         return out  # type: ignore[no-any-return]
-    n, p = values.shape
-    if out is not None and values.flags.c_contiguous and p < 256 and n % 64 == 0:
-        # NumPy loops over the last axis, which is slow when short: take 64 rows as one.
-        np.subtract(values.reshape(-1, 64 * p), np.tile(origin, 64), out=out.reshape(-1, 64 * p))
-        return out  # type: ignore[no-any-return]
     return np.subtract(values, origin, out=out)  # type: ignore[no-any-return]
 
 
@@ -154,9 +149,16 @@ def centred_chunks(
         return
     by_column = abs(values.strides[0]) < abs(values.strides[1])
     buffer = np.empty((rows, p), origin.dtype, order="F" if by_column else "C")
+    # NumPy loops over the last axis, which is slow when short, so many rows are taken as one.
+    folded = np.tile(origin, PANEL_ROWS) if p < 256 and values.flags.c_contiguous else None
     for start in range(0, n, rows):
         run = slice(start, min(start + rows, n))
-        yield run, deviations(values[run], origin, out=buffer[: run.stop - start])
+        chunk = buffer[: run.stop - start]
+        if folded is None or len(chunk) % PANEL_ROWS:
+            deviations(values[run], origin, chunk)
+        else:
+            deviations(values[run].reshape(-1, len(folded)), folded, chunk.reshape(-1, len(folded)))
+        yield run, chunk
 
 
 def _near_mean(values: Values) -> Floats:

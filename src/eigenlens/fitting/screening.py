@@ -15,6 +15,7 @@ from eigenlens.data.survey import Survey, survey
 from eigenlens.errors import InputError
 from eigenlens.options import Options
 from eigenlens.spectrum.choose import starts_with_matrix
+from eigenlens.spectrum.covariance import blocked_for_matrix
 from eigenlens.words import counted, named, quoted
 
 # Values beyond this, or its inverse, are rescaled before they are squared.
@@ -67,7 +68,7 @@ def screen(dataset: Dataset, options: Options, single: bool) -> Screened:
     """One pass for ordinary data; more where it meets gaps or extreme magnitudes."""
     names = dataset.roles.variables
     full = starts_with_matrix(dataset.source, len(names), options.n_components, dataset.sparse)
-    source = dataset.source.with_block_rows(8 * len(names)) if full else dataset.source
+    source = blocked_for_matrix(dataset.source, len(names)) if full else dataset.source
     single = single and full and not dataset.sparse and not source.private
     first = survey(source, full, single)
     screened = Screened(first, first.moments, np.arange(len(names)), first.source, first.source)

@@ -7,10 +7,12 @@ import numpy as np
 from eigenlens.arrays import EPSILON, Floats
 from eigenlens.data.block import Block
 from eigenlens.data.moments import moments_of
+from eigenlens.data.source import Source
 from eigenlens.spectrum import qr
 from eigenlens.spectrum.finish import Spectrum, finish
 from eigenlens.spectrum.problem import RESOLUTION, TRUSTED, Problem, Request, Rows, TooRoughError
 from eigenlens.spectrum.symmetric import SUBSET_ABOVE, eigenpairs
+from eigenlens.threads import thread_count
 
 
 def solve(problem: Problem, request: Request) -> Spectrum:
@@ -46,9 +48,15 @@ def solve(problem: Problem, request: Request) -> Spectrum:
 
 
 def matrix_of(rows: Rows) -> Floats:
-    source = rows.source.with_block_rows(8 * len(rows.scaling.scale))
+    source = blocked_for_matrix(rows.source, len(rows.scaling.scale))
     moments = source.reduce(lambda block: moments_of(block.values, block.weights))
     return rows.scaling.matrix(moments, rows.divisor)
+
+
+def blocked_for_matrix(source: Source, p: int) -> Source:
+    """Each block yields a p x p matrix to hold and merge, so large p wants few blocks."""
+    share = (source.n_rows or 0) // thread_count(source.threads) if p > 256 else 0
+    return source.with_block_rows(max(8 * p, min(share, 64 * p)))
 
 
 def _cholesky_if_only_graded(matrix: Floats) -> Floats | None:
