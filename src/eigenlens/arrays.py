@@ -20,6 +20,10 @@ def is_sparse(values: Values) -> bool:
     return type(values).__module__.startswith("scipy.sparse")
 
 
+def is_dask(data: Any) -> bool:
+    return hasattr(data, "__dask_graph__") and hasattr(data, "to_delayed")
+
+
 def dense(values: Values) -> NDArray[Any]:
     """A few rows or columns as a NumPy array."""
     return np.asarray(values.toarray() if is_sparse(values) else values)

@@ -38,6 +38,8 @@ class ReadOptions:
     """Whether the table's first row holds the names of the columns."""
     transpose: bool = False
     """The variables are in rows."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then read the file or folder."""
 
     def __post_init__(self) -> None:
         if self.decimal is not None:

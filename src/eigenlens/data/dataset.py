@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from eigenlens.arrays import Floats, is_sparse
 from eigenlens.data.layout import FrameLayout, precision_of
 from eigenlens.data.memory import MemorySource
-from eigenlens.data.opening import array_names, opened
+from eigenlens.data.opening import array_names, examined, opened
 from eigenlens.data.per_row import has_label, with_extra, with_weights
 from eigenlens.data.roles import Roles, assign_roles
 from eigenlens.data.source import Source
@@ -43,10 +44,10 @@ def open_dataset(data: Any, options: Options) -> Dataset:
     content = opened(data, options)
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
     if isinstance(content, Table):
-        roles = assign_roles(content.frame.columns.tolist(), options, content)
-        types = FrameLayout(roles, codes=content.codes).numeric(content.frame.iloc[:0]).dtypes
+        layout = examined(content, partial(_layout_of, options))
+        roles, types = layout.roles, layout.numeric(content.frame.iloc[:0]).dtypes
         dataset = Dataset(
-            table_source(content, roles),
+            table_source(content, layout, options.scheduler),
             roles,
             precision_of(types.tolist()),
             path=path,
@@ -57,10 +58,10 @@ def open_dataset(data: Any, options: Options) -> Dataset:
         columns = array_names(content.shape[1])
         roles = assign_roles(columns, options, None)
         dataset = Dataset(
-            array_source(content, columns, roles),
+            array_source(content, columns, roles, options.scheduler),
             roles,
             precision_of([content.dtype]).repeat(len(roles.variables)),
-            sparse=is_sparse(content),
+            sparse=is_sparse(getattr(content, "_meta", content)),
             array_width=len(columns),
             path=path,
         )
@@ -82,6 +83,10 @@ def holding_out(dataset: Dataset, labels: list[Hashable], option: str) -> Datase
         )
     fitted = source.then(lambda block: block.rows(~has_label(block.labels, labels)))
     return replace(dataset, source=fitted, held_out=MemorySource.of(held))
+
+
+def _layout_of(options: Options, table: Table) -> FrameLayout:
+    return FrameLayout.of(table, assign_roles(table.frame.columns.tolist(), options, table))
 
 
 def _with_given_values(dataset: Dataset, options: Options) -> Dataset:

@@ -13,6 +13,7 @@ from eigenlens.data.block import Block
 from eigenlens.data.guesses import has_own_index
 from eigenlens.data.memory import ColumnStack
 from eigenlens.data.roles import Roles
+from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.words import quoted
 
@@ -26,10 +27,8 @@ class FrameLayout:
     codes: Mapping[Hashable, pd.Series] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, frame: pd.DataFrame, roles: Roles, codes: Mapping[Hashable, pd.Series]
-    ) -> "FrameLayout":
-        return cls(roles, has_own_index(frame), codes)
+    def of(cls, table: Table, roles: Roles) -> "FrameLayout":
+        return cls(roles, has_own_index(table.frame), table.codes)
 
     @cached_property
     def columns(self) -> list[Hashable]:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Floats, Values, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
+from eigenlens.errors import InputError
 from eigenlens.threads import thread_count
 
 BLOCK_BYTES = 16 * 2**20
@@ -32,6 +34,43 @@ class ColumnStack:
         return np.stack([column[rows] for column in self.columns], dtype=self.dtype).T
 
 
+@dataclass(frozen=True)
+class MappedRows:
+    """A memory map that is opened anew for each block, whose pages then leave memory with it."""
+
+    path: str
+    offset: int
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+    order: Literal["C", "F"]
+    stamp: tuple[int, int, int]
+
+    @classmethod
+    def of(cls, values: Values) -> Self | None:
+        """None unless `values` is the whole of a read-only map of a file."""
+        if not isinstance(values, np.memmap) or values.mode != "r" or not values.filename:
+            return None
+        whole = values if not isinstance(values.base, np.memmap) else values.base
+        start = (array.__array_interface__["data"] for array in (values, whole))
+        same = values.nbytes == whole.nbytes and values.flags.forc and next(start) == next(start)
+        if not same or not Path(values.filename).is_file():
+            return None
+        path, order = str(values.filename), "C" if values.flags.c_contiguous else "F"
+        return cls(path, values.offset, values.shape, values.dtype, order, _stamp(path))  # type: ignore[arg-type]
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        if not Path(self.path).is_file() or _stamp(self.path) != self.stamp:
+            raise InputError(f"{self.path} has changed since it was opened. Fit it again.")
+        return np.asarray(
+            np.memmap(self.path, self.dtype, "r", self.offset, self.shape, self.order)[rows]
+        )
+
+
+def _stamp(path: str) -> tuple[int, int, int]:
+    status = Path(path).stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def stored_bytes(values: Values) -> int:
     cells = values.nnz if is_sparse(values) else values.shape[0] * values.shape[1]
     return int(cells * values.dtype.itemsize)
@@ -46,8 +85,6 @@ class MemorySource(Source):
     extras: pd.DataFrame | None = None
     least_block_rows: int = 1
 
-    in_memory: ClassVar[bool] = True
-
     @classmethod
     def of(cls, block: Block) -> Self:
         return cls(
@@ -59,13 +96,17 @@ class MemorySource(Source):
         )
 
     @property
+    def in_memory(self) -> bool:
+        return not isinstance(self.values, MappedRows)
+
+    @property
     def n_rows(self) -> int:
         return int(self.values.shape[0])
 
     @cached_property
     def n_blocks(self) -> int:
         count = stored_bytes(self.values) // BLOCK_BYTES
-        if count > 2 and not isinstance(self.values, ColumnStack):
+        if count > 2 and not isinstance(self.values, ColumnStack | MappedRows):
             # Blocks that are views cost no memory, so they grow once each core has a few.
             count = min(count, max(count // 4, 4 * thread_count(None)))
         count = min(count, self.n_rows // self.least_block_rows)

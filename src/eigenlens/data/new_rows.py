@@ -2,13 +2,16 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eigenlens.arrays import is_sparse
 from eigenlens.data.guesses import guess_kinds, guess_label
-from eigenlens.data.opening import array_names, opened
+from eigenlens.data.layout import FrameLayout
+from eigenlens.data.opening import array_names, examined, opened
 from eigenlens.data.roles import Roles
 from eigenlens.data.source import Source
 from eigenlens.data.sources import array_source, table_source
@@ -36,24 +39,33 @@ def open_new_rows(
     data: Any, schema: Schema, options: ReadOptions | None = None
 ) -> tuple[Source, tuple[str, ...]]:
     """The rows, with any set-aside columns that they have as `extras`, and notes on reading."""
-    content = opened(_as_rows(data), options or ReadOptions())
+    options = options or ReadOptions()
+    content = opened(_as_rows(data), options)
     if not isinstance(content, Table):
         columns = _array_columns(content.shape[1], schema)
-        return array_source(content, columns, _roles(columns, schema)), ()
+        return array_source(content, columns, _roles(columns, schema), options.scheduler), ()
     content = _renamed_to_match(content, schema)
-    roles = _roles(content.frame.columns.tolist(), schema)
+    layout = examined(content, partial(_layout_of, schema))
+    return table_source(content, layout, options.scheduler), content.notes
+
+
+def _layout_of(schema: Schema, table: Table) -> FrameLayout:
+    roles = _roles(table.frame.columns.tolist(), schema)
     for name in (*roles.variables, *roles.numbers):
-        if name in content.faults:
-            raise InputError(content.faults[name])
+        if name in table.faults:
+            raise InputError(table.faults[name])
     if roles.label is None:
-        kinds = guess_kinds(content, set(schema.columns))
-        kinds = {name: kind for name, kind in kinds.items() if name not in schema.columns}
-        roles = replace(roles, label=guess_label(content, kinds))
-    return table_source(content, roles), content.notes
+        fitted = {*roles.variables, *roles.numbers}
+        kinds = guess_kinds(table, fitted)
+        kinds = {name: kind for name, kind in kinds.items() if name not in fitted}
+        roles = replace(roles, label=guess_label(table, kinds))
+    return FrameLayout.of(table, roles)
 
 
 def _as_rows(data: Any) -> Any:
     """One row may come by itself."""
+    if is_sparse(data):
+        return data
     if isinstance(data, pd.Series):
         return pd.DataFrame([data.to_dict()], index=None if data.name is None else [data.name])
     if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
@@ -81,7 +93,7 @@ def _roles(columns: Sequence[Hashable], schema: Schema) -> Roles:
 def _renamed_to_match(table: Table, schema: Schema) -> Table:
     """A frame that merely wraps an array is matched as that array."""
     frame = table.frame
-    if schema.array_width and isinstance(frame.columns, pd.RangeIndex) and not table.parts:
+    if schema.array_width and isinstance(frame.columns, pd.RangeIndex) and table.collection is None:
         names = list(_array_columns(frame.shape[1], schema))
         return replace(table, frame=frame.set_axis(names, axis=1))
     return table

@@ -1,19 +1,22 @@
 """Whatever the user passes as data, as either a table or a numeric array."""
 
 import os
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Values, is_sparse
+from eigenlens.arrays import Values, is_dask, is_sparse
+from eigenlens.data.cluster import on_first_rows
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
 from eigenlens.words import named, quoted
 
-FILE_ONLY_OPTIONS = ("sheet", "separator", "decimal", "encoding", "header")
+Finding = TypeVar("Finding")
+
+FILE_ONLY_OPTIONS = ("sheet", "separator", "decimal", "encoding", "header", "scheduler")
 
 
 def opened(data: Any, options: ReadOptions) -> Table | Values:
@@ -21,14 +24,25 @@ def opened(data: Any, options: ReadOptions) -> Table | Values:
         from eigenlens.data.files import read_array, read_table
 
         array = read_array(data, options)
-        return read_table(data, options) if array is None else _array(array, options)
+        return read_table(data, options) if array is None else _array(array)
     for option in FILE_ONLY_OPTIONS:
         if getattr(options, option) is not None:
             raise InputError(f"{option} says how to read a file, but the data are not a path.")
+    if is_dask(data) and hasattr(data, "columns"):
+        if options.transpose:
+            raise InputError("A Dask DataFrame cannot be transposed. Use its to_dask_array().")
+        return Table(table_of(data._meta).frame, collection=data)
     frame = _frame(data)
     if frame is None:
-        return _array(data, options)
+        return _array(data).T if options.transpose else _array(data)
     return table_of(frame.T if options.transpose else frame)
+
+
+def examined(table: Table, function: Callable[[Table], Finding]) -> Finding:
+    """What `function` finds in a table's first rows. For Dask, it runs where they are."""
+    if table.collection is None:
+        return function(table)
+    return on_first_rows(table.collection, lambda frame: function(table_of(frame)))
 
 
 def array_names(count: int) -> tuple[Hashable, ...]:
@@ -60,7 +74,7 @@ def _frame(data: Any) -> pd.DataFrame | None:
         return data
     if isinstance(data, pd.Series):
         return data.to_frame()
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not is_sparse(data):
         try:
             return pd.DataFrame(data)
         except ValueError as error:
@@ -72,8 +86,8 @@ def _frame(data: Any) -> pd.DataFrame | None:
     return None
 
 
-def _array(data: Any, options: ReadOptions) -> Values:
-    values = data if is_sparse(data) else _numeric_array(data)
+def _array(data: Any) -> Values:
+    values = data if is_sparse(data) or is_dask(data) else _numeric_array(data)
     if values.ndim != 2:
         raise InputError(
             f"The data must have rows and columns, but their shape is {values.shape}."
@@ -81,17 +95,16 @@ def _array(data: Any, options: ReadOptions) -> Values:
         )
     if values.dtype.kind not in "biuf":
         raise InputError(f"The array holds values of type {values.dtype}, not real numbers.")
-    values = values.T if options.transpose else values
-    if values.shape[1] == 0:
+    if 0 in values.shape[1:]:
         raise InputError("The array has no columns.")
-    return values
+    return values.compute_chunk_sizes() if np.isnan(values.shape[1]) else values
 
 
 def _numeric_array(data: Any) -> Any:
     try:
         if isinstance(data, np.ma.MaskedArray):
             return np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
-        values = np.asarray(data)
+        values = data if isinstance(data, np.memmap) else np.asarray(data)
         if values.dtype.kind in "OUS" or (values.dtype.kind == "f" and values.itemsize > 8):
             return values.astype(np.float64)
     except (ValueError, TypeError) as error:

@@ -30,10 +30,13 @@ class Source(ABC):
     threads: int | None = None
     progress: bool | None = None
 
-    in_memory: ClassVar[bool] = False
-    """Whether a pass is cheap, so that an iterative route is worth its many passes."""
     distributed: ClassVar[bool] = False
     """Whether rows must stay where they are."""
+
+    @property
+    def in_memory(self) -> bool:
+        """Whether a pass is cheap, so that an iterative route is worth its many passes."""
+        return False
 
     @property
     @abstractmethod
@@ -43,9 +46,6 @@ class Source(ABC):
     @abstractmethod
     def n_rows(self) -> int | None:
         """The rows before any step, if known without reading them."""
-
-    @abstractmethod
-    def _load(self, number: int) -> Block: ...
 
     def numbered(self, sizes: Sequence[int] | None = None) -> Self:
         """The same rows, all with labels. `sizes`, the rows in each block, saves counting them."""
@@ -88,6 +88,10 @@ class Source(ABC):
         """All rows as one block."""
         return concatenate(list(self.map(lambda block: block)))
 
+    def on_all_rows(self, function: Callable[[Block], Result]) -> Result:
+        """`function` of all rows as one block. On a cluster, a worker runs it."""
+        return function(self.gather())
+
     def sample(self, size: int, seed: int) -> Block:
         """A simple random sample of rows, in their order; all rows if there are no more."""
 
@@ -101,6 +105,10 @@ class Source(ABC):
             lambda b: lowest(b, np.random.default_rng([seed, b.number]).random(len(b))),
             lambda a, b: lowest(concatenate([a[0], b[0]]), np.concatenate([a[1], b[1]])),
         )[0]
+
+    def _load(self, number: int) -> Block:
+        """A source whose blocks are read elsewhere overrides `map` and `reduce` instead."""
+        raise NotImplementedError
 
     def _apply(self, function: Callable[[Block], Result], number: int) -> Result:
         return function(after_steps(self._load(number), self.steps))

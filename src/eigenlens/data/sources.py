@@ -5,30 +5,49 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenlens.arrays import Values, is_sparse
+from eigenlens.arrays import Values, is_dask, is_sparse
+from eigenlens.data.cluster import array_partitions, file_partitions, frame_partitions
 from eigenlens.data.layout import ArrayLayout, FrameLayout
-from eigenlens.data.memory import COPY_BELOW_BYTES, MemorySource, stored_bytes
+from eigenlens.data.memory import COPY_BELOW_BYTES, MappedRows, MemorySource, stored_bytes
 from eigenlens.data.roles import Roles
 from eigenlens.data.source import Source
 from eigenlens.data.streamed import StreamedSource
 from eigenlens.data.table import Table
+from eigenlens.errors import InputError
 
 
-def table_source(table: Table, roles: Roles) -> Source:
-    frame = table.frame
-    layout = FrameLayout.of(frame, roles, table.codes)
+def table_source(table: Table, layout: FrameLayout, scheduler: str | None) -> Source:
+    if table.collection is not None:
+        return frame_partitions(table.collection, layout)
+    if table.parts and scheduler is not None:
+        return file_partitions(table.parts, layout, scheduler)
     if table.parts:
         return StreamedSource(parts=table.parts, layout=layout)
-    large = len(frame) * len(roles.variables) * 8 >= 2 * COPY_BELOW_BYTES
-    block = layout.block(frame, stacked=large)
-    if table.path is not None:
-        return replace(MemorySource.of(block), private=True)
-    return _copied_if_small(MemorySource.of(block))
+    _refuse_scheduler(scheduler)
+    large = len(table.frame) * len(layout.roles.variables) * 8 >= 2 * COPY_BELOW_BYTES
+    source = MemorySource.of(layout.block(table.frame, stacked=large))
+    return _copied_if_small(source) if table.path is None else replace(source, private=True)
 
 
-def array_source(values: Values, columns: Sequence[Hashable], roles: Roles) -> Source:
-    source = _copied_if_small(MemorySource(values=_csr(values) if is_sparse(values) else values))
+def array_source(
+    values: Values, columns: Sequence[Hashable], roles: Roles, scheduler: str | None
+) -> Source:
+    _refuse_scheduler(scheduler)
+    source: Source
+    if is_dask(values):
+        source = array_partitions(values)
+    else:
+        stored = _csr(values) if is_sparse(values) else MappedRows.of(values) or np.asarray(values)
+        source = _copied_if_small(MemorySource(values=stored))
     return source if roles.variables == columns else source.then(ArrayLayout(roles, columns))
+
+
+def _refuse_scheduler(scheduler: str | None) -> None:
+    if scheduler is not None:
+        raise InputError(
+            "A cluster reads Parquet and large text files, but this file is read whole. "
+            "Leave out scheduler."
+        )
 
 
 def _copied_if_small(source: MemorySource) -> MemorySource:

@@ -68,7 +68,7 @@ class Survey:
 
 def survey(source: Source, full: bool, single: bool = False) -> Survey:
     """`full` and `single` are as in `moments_of`."""
-    private = source.private
+    private, distributed = source.private, source.distributed
 
     def look(block: Block) -> tuple[Moments, list[int], list[Fingerprint], list[Floats]]:
         weights = block.weights
@@ -76,7 +76,7 @@ def survey(source: Source, full: bool, single: bool = False) -> Survey:
             weights = np.full(len(block), np.nan)
         moments = moments_of(block.values, weights, full=full, single=single)
         fingerprints = [] if private else [Fingerprint.of(block, moments)]
-        return moments, [len(block)], fingerprints, _preview(block)
+        return moments, [len(block)], fingerprints, [] if distributed else _preview(block)
 
     moments, sizes, fingerprints, previews = source.reduce(look, add_each)
     # Blocks that a step has shortened do not tell where their rows began.

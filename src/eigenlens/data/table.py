@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -22,6 +22,8 @@ class Table:
     """All the rows or, where there are `parts`, the first few thousand."""
     parts: Sequence[Part] = ()
     """All the rows in order, for a table that is too large to hold."""
+    collection: Any = None
+    """A Dask DataFrame that holds the rows. `frame` is then empty."""
     path: Path | None = None
     notes: tuple[str, ...] = ()
     """What was skipped or interpreted in reading."""

@@ -23,12 +23,12 @@ def decompose(
     rule = rules.basis.method.rule
     if rule is None:
         assert n_components is not None
-        whole = choose.wants_whole(problem.most, n_components)
+        whole = choose.wants_whole(problem.most, n_components) and choose.allows_whole(problem)
         request = Request.leading(min(int(n_components), problem.most), whole)
         spectrum = choose.solve(problem, request)
         require_rank(n_components, spectrum)
         return Model(rules.basis, spectrum, int(n_components), notes)
-    spectrum = choose.solve(problem, _request_for(rule, rules, problem.most))
+    spectrum = choose.solve(problem, _request_for(rule, rules, problem))
     verdict = rules.choose(rule, *known_eigenvalues(spectrum))
     count = min(_count(verdict), spectrum.eigenvectors.shape[1])
     if count < _count(verdict) or verdict.open_ended:
@@ -55,11 +55,13 @@ def require_rank(n_components: int, spectrum: Spectrum) -> None:
         )
 
 
-def _request_for(rule: Rule, rules: Rules, side: int) -> Request:
+def _request_for(rule: Rule, rules: Rules, problem: Problem) -> Request:
+    side = problem.most
     whole = choose.wants_whole(side, None) or (rule != "auto" and side <= WHOLE_FOR_A_NAMED_RULE)
+    whole = whole and choose.allows_whole(problem)
     if rule in NEED_THE_TAIL and not whole:
         rules.choose(rule, np.zeros(0), whole=False)
-    most = side if whole else MOST_CHOSEN
+    most = side if whole else min(side, MOST_CHOSEN)
 
     def count(eigenvalues: Floats) -> int:
         # The Gram route may know the whole spectrum even when it was not asked to.

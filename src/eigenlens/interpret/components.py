@@ -13,7 +13,6 @@ from eigenlens.model.record import Model
 from eigenlens.options import Rule
 
 
-
 def shares(model: Model) -> Floats:
     """Of every computed component."""
     return model.spectrum.eigenvalues / model.basis.total_variance
@@ -23,7 +22,9 @@ def variance_table(model: Model) -> pd.DataFrame:
     eigenvalues, share = model.spectrum.eigenvalues, shares(model)
     values = np.array([eigenvalues, share, np.minimum(share.cumsum(), 1)]).T
     names = index_of(model.component_names(len(eigenvalues)))
-    return pd.DataFrame(values, names, index_of(["eigenvalue", "share", "cumulative_share"]), copy=False)
+    return pd.DataFrame(
+        values, names, index_of(["eigenvalue", "share", "cumulative_share"]), copy=False
+    )
 
 
 def verdict(analysis: Analysis, rule: Rule) -> Verdict:

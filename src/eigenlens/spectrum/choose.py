@@ -1,5 +1,7 @@
 """Choosing the cheapest route that is exact for the shape of the data."""
 
+from math import inf
+
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.source import Source
 from eigenlens.spectrum import covariance, gram, krylov
@@ -12,6 +14,8 @@ WHOLE_UNLESS_COUNTED = 2000
 LARGEST_DIRECT = 12_000
 # Where each pass means reading a file, one pass for the matrix beats many for Krylov up to here.
 LARGEST_IN_ONE_PASS = 3000
+# Wide rows on disk or on a cluster are brought together for the Gram matrix up to this size.
+MOST_GATHERED_BYTES = 2**31
 
 
 def wants_whole(side: int, n_components: int | None) -> bool:
@@ -23,31 +27,40 @@ def starts_with_matrix(source: Source, p: int, n_components: int | None, sparse:
     """Whether the first pass should form the p x p matrix, rather than only its diagonal."""
     n = source.n_rows
     if not source.in_memory:
-        return p <= LARGEST_IN_ONE_PASS and (n is None or n > p or source.distributed)
+        return p <= LARGEST_IN_ONE_PASS and (n is None or n > p)
     assert n is not None
     if n <= p:
         return False
     return wants_whole(p, n_components) or not _iteration_pays(p, n_components or 1, sparse)
 
 
+def allows_whole(problem: Problem) -> bool:
+    """Whether any direct route is within reach."""
+    rows, p = problem.rows, len(problem.diagonal)
+    if problem.matrix is not None or rows is None or p <= LARGEST_DIRECT:
+        return True
+    return rows.count <= LARGEST_DIRECT and (
+        rows.source.in_memory or 8 * rows.count * p <= MOST_GATHERED_BYTES
+    )
+
+
 def solve(problem: Problem, request: Request) -> Spectrum:
     rows, p = problem.rows, len(problem.diagonal)
     if problem.matrix is not None or rows is None:
         return covariance.solve(problem, request)
-    side = min(rows.count, p)
-    if rows.source.distributed and side > ALWAYS_WHOLE and p > LARGEST_DIRECT:
-        side, request = p, Request(False, request.most, request.count, request.fixed)
-    if not request.whole and (
-        _iteration_pays(side, request.most, rows.sparse) or side > LARGEST_DIRECT
-    ):
-        require_memory(8 * p * (3 * request.most + 400), f"Finding {request.most} components")
-        spectrum = krylov.solve(problem, rows, request, _budget(rows, p, side))
+    side, direct = min(rows.count, p), allows_whole(problem)
+    if not direct or (not request.whole and _iteration_pays(side, request.most, rows.sparse)):
+        job = f"Finding {request.most:,} components of {p:,} variables"
+        require_memory(
+            8 * p * krylov.capacity(request.most, krylov.block_width(rows, request.most)), job
+        )
+        spectrum = krylov.solve(problem, rows, request, _budget(rows, p) if direct else inf)
         if spectrum is not None:
             return spectrum
     require_memory(8 * 5 * side**2, f"Decomposing a {side:,} x {side:,} matrix")
-    if rows.count > p or (rows.source.distributed and p <= LARGEST_DIRECT and side > ALWAYS_WHOLE):
+    if rows.count > p:
         return covariance.solve(problem, request)
-    if not rows.source.in_memory:
+    if not rows.source.in_memory and not rows.source.distributed:
         require_memory(8 * 2 * rows.count * p, "Holding rows this wide")
     return gram.solve(problem, rows, request)
 
@@ -56,10 +69,9 @@ def _iteration_pays(side: int, count: int, sparse: bool) -> bool:
     return side > max(ALWAYS_WHOLE, (10 if sparse else 36) * (count + 10))
 
 
-def _budget(rows: Rows, p: int, side: int) -> float:
+def _budget(rows: Rows, p: int) -> float:
     """How many products with a vector cost as much as a direct route."""
-    if side > LARGEST_DIRECT:
-        return float("inf")
+    side = min(rows.count, p)
     if rows.sparse:
         return 4 * side
     return (rows.count * p * side + 12 * side**3) / (6 * rows.count * p)

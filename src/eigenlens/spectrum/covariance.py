@@ -55,7 +55,9 @@ def matrix_of(rows: Rows) -> Floats:
 
 def blocked_for_matrix(source: Source, p: int) -> Source:
     """Each block yields a p x p matrix to hold and merge, so large p wants few blocks."""
-    share = (source.n_rows or 0) // thread_count(source.threads) if p > 256 else 0
+    share = (
+        (source.n_rows or 0) // thread_count(source.threads) if p > 256 and source.in_memory else 0
+    )
     return source.with_block_rows(max(8 * p, min(share, 64 * p)))
 
 

@@ -1,12 +1,13 @@
 """The route for wide data: the n x n Gram matrix has the same eigenvalues."""
 
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from eigenlens.arrays import Floats, Values, dense, is_sparse
+from eigenlens.data.block import Block
 from eigenlens.data.moments import CHUNK_BYTES
 from eigenlens.data.scaling import Scaling
 from eigenlens.spectrum import qr
@@ -21,9 +22,17 @@ LEAST_VECTORS = 10
 
 
 def solve(problem: Problem, rows: Rows, request: Request) -> Spectrum:
-    block = rows.source.gather()
-    roots = np.sqrt(block.row_weights() / rows.divisor)
-    wide = _WideRows(block.values, rows.scaling, roots, rows.source.threads)
+    scaling, divisor, threads = rows.scaling, rows.divisor, rows.source.threads
+    problem = replace(problem, rows=None)
+
+    def of_block(block: Block) -> Spectrum:
+        roots = np.sqrt(block.row_weights() / divisor)
+        return _solve(problem, _WideRows(block.values, scaling, roots, threads), request)
+
+    return rows.source.on_all_rows(of_block)
+
+
+def _solve(problem: Problem, wide: "_WideRows", request: Request) -> Spectrum:
     size, most = len(problem.diagonal), problem.most
     subset = not request.whole and most > SUBSET_ABOVE and request.most < most
     values, left = eigenpairs(wide.gram(), request.most + 1 if subset else None)
@@ -31,10 +40,10 @@ def solve(problem: Problem, rows: Rows, request: Request) -> Spectrum:
     trusted = min(int(np.count_nonzero(values >= TRUSTED * values[0])), count)
     if trusted < count:
         if subset:
-            return solve(problem, rows, Request.leading(request.most, whole=True))
+            return _solve(problem, wide, replace(request, whole=True))
         rest = np.square(wide.transposed_times(left[:, trusted:])).sum()
-        if rest > problem.noise.sum() / len(block) * (most - trusted) + RESOLUTION * values[0]:
-            scaled = rows.scaling.apply(block.values) * roots[:, None]
+        if rest > problem.noise.sum() / len(values) * (most - trusted) + RESOLUTION * values[0]:
+            scaled = wide.scaling.apply(wide.values) * wide.roots[:, None]
             return qr.from_triangle(scaled, problem, "qr")
     formed = trusted
     if size * trusted > MOST_VECTOR_CELLS:

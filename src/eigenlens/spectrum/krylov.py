@@ -51,16 +51,21 @@ def block_width(rows: Rows, count: int) -> int:
     return 8 if rows.sparse or count <= 4 else 16
 
 
+def capacity(count: int, width: int) -> int:
+    """How many vectors the basis holds before it restarts."""
+    return max(3 * count + 8 * width, 256)
+
+
 def _iterate(
     multiply: Callable[[Floats], Floats], size: int, request: Request, width: int, budget: float
 ) -> tuple[Floats, Floats, float] | None:
     """Vectors are rows here, so that the part of the basis in use is contiguous."""
     random = np.random.default_rng(SEED)
     kept_at_restart = request.most + 1 + 2 * width
-    capacity = min(max(3 * kept_at_restart, 12 * width, 256), size - width)
-    if capacity < kept_at_restart + width:
+    room = min(capacity(request.most, width), size - width)
+    if room < kept_at_restart + width:
         return None
-    basis, projected = np.empty((capacity, size)), np.zeros((capacity, capacity))
+    basis, projected = np.empty((room, size)), np.zeros((room, room))
     block = _orthonormal(random.standard_normal((width, size)), basis[:0], random)
     used = spent = 0
     while spent < budget:
@@ -87,7 +92,7 @@ def _iterate(
                 residuals[: count + 1] <= allowed * np.maximum(values[: count + 1], floor) + floor
             ).all():
                 return values[:count], basis[:used].T @ ritz[:, :count], float(values[count])
-        if used + width > capacity:
+        if used + width > room:
             basis[:kept_at_restart] = ritz[:, :kept_at_restart].T @ basis[:used]
             used = kept_at_restart
             projected[:used, :used] = np.diag(values[:used])

@@ -28,7 +28,9 @@ def read_columnar(source: Opened, options: ReadOptions) -> Table:
     runs, cells, schema = _survey(files, keys)
     form = _Form.of(schema, several=len(files) > 1)
     wide = len(schema) ** 2 > cells
-    held = 8 * cells <= (limits.HELD_WIDE_BYTES if wide else limits.HELD_BYTES)
+    held = options.scheduler is None and 8 * cells <= (
+        limits.HELD_WIDE_BYTES if wide else limits.HELD_BYTES
+    )
     notes = [f"Read {counted(len(files), 'Parquet file')} as one table."] * (len(files) > 1)
     if nested := [field.name for field in schema if _is_nested(field.type)]:
         notes.append(f"Left out {named(nested)}: each cell holds a list, a record or bytes.")
