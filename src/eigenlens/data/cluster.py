@@ -96,7 +96,7 @@ class LazyRowResults(RowResults[Result]):
         return np.concatenate(_computed(self._each(lambda rows: rows.array(pick))))
 
     def total(self, pick: Callable[[Result], Floats]) -> Floats:
-        return reduce(operator.add, _computed(self._each(lambda rows: rows.total(pick))))
+        return np.asarray(sum(_computed(self._each(lambda rows: rows.total(pick)))))
 
     def _each(self, make: Callable[[RowResults[Result]], Any]) -> list[Any]:
         return list(map(_delayed(lambda part: make(RowResults([part]))), self.parts))
@@ -135,11 +135,12 @@ def on_first_rows(frame: Any, function: Callable[[pd.DataFrame], Result]) -> Res
         head = pd.concat(frames, ignore_index=not any(map(has_own_index, frames)))
         return [function(head)] if last or len(head) >= FIRST_ROWS else []
 
-    count, found = 1, []
+    found: list[Result] = []
+    count = 1
     while not found:
         found = _computed([_delayed(attempt)(count >= len(heads), *heads[:count])])[0]
         count *= 8
-    return found[0]  # type: ignore[no-any-return]
+    return found[0]
 
 
 def _array_block(values: Any, number: int, start: int | None) -> Block:

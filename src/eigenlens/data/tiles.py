@@ -31,7 +31,7 @@ def cross_product(rows: NDArray[Any]) -> NDArray[Any]:
     n, p = rows.shape
     thin = 4 <= p <= MOST_PANELS * PANEL_COLUMNS and n > PANEL_ROWS and n % PANEL_ROWS == 0
     if not (thin and rows.flags.c_contiguous and tiles_pay()):
-        return rows.T @ rows
+        return np.asarray(rows.T @ rows)
     stack = rows.reshape(-1, PANEL_ROWS, p)
     result = np.empty((p, p), rows.dtype)
     # A panel as wide as the rows would be seen as symmetric, and go to the copying routine.
