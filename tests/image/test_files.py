@@ -126,6 +126,12 @@ def test_deep_pnm_is_read_whole_or_refused(round_trip, tmp_path):
         round_trip("in.ppm", "out.npy")
 
 
+def test_a_tiff_whose_zero_is_white_looks_the_same_afterwards(round_trip):
+    tifffile.imwrite("in.tif", DEEP[..., 0], photometric="miniswhite")
+    round_trip("in.tif", "out.png")
+    assert np.array_equal(pixels("out.png"), 65535 - DEEP[..., 0])
+
+
 def test_planar_compressed_tiff_of_many_bands(round_trip):
     image = (scene(20, 28, 7) * 200).astype(np.uint16)
     layout = {"photometric": "minisblack", "planarconfig": "separate", "compression": "lzw"}

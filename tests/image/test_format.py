@@ -1,6 +1,8 @@
 """The files in stored/ stand for users' files: they must never be made again."""
 
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -70,6 +72,13 @@ def test_a_declared_size_past_the_limit_is_refused():
 def test_a_later_version_asks_for_a_later_release():
     with pytest.raises(InputError, match=r"version 2.*newer Eigenlens"):
         decompress(sealed(SAMPLE[:4] + b"\2" + SAMPLE[5:-4]))
+
+
+def test_a_missing_extra_is_not_called_damage():
+    script = "import sys; sys.modules['constriction'] = None; import eigenlens as el; "
+    script += "el.image.decompress(sys.stdin.buffer.read())"
+    result = subprocess.run([sys.executable, "-c", script], input=SAMPLE, capture_output=True)
+    assert b"InputError: This needs the package 'constriction'" in result.stderr.splitlines()[-1]
 
 
 def test_a_file_name_is_not_data():

@@ -88,6 +88,8 @@ def unpack(data: bytes) -> tuple[Pixels, bool, bytes]:
         transform = _read_transform(block, bands, settings)
         planes = (bands, *block.axes, *block.grid(shape))
         scores = read_planes(body[scores_start:], planes, settings)
+    except InputError:
+        raise
     except ValueError as error:
         raise _damaged(str(error)) from error
     stack = Coded(shape, np.dtype(TYPES[kind]), transform, step, scores).stack()

@@ -18,6 +18,7 @@ from eigenlens.words import joined
 _PILLOW_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "PPM", "TIFF")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ORIENTATION = 274
+_WHITE_IS_ZERO = 0
 _LAYOUT_TAGS = {
     *(254, 255, 256, 257, 258, 259, 262, 266, 273, 274, 277, 278, 279, 282, 283, 284, 296, 297),
     *(305, 317, 320, 322, 323, 324, 325, 332, 338, 339, 347, 530, 532, 700, 34675),
@@ -62,36 +63,36 @@ def _read_common(path: Path, start: bytes) -> Picture:
         layers, durations = [], []
         for index in range(count):
             image.seek(index)
-            layer = (
-                import_extra("imagecodecs", "image").png_decode(read_bytes(path)) if deep else None
-            )
-            layers.append(np.atleast_3d(_colours(image, count) if layer is None else layer))
+            layers.append(np.atleast_3d(_deep_png(path) if deep else _colours(image))[np.newaxis])
             durations.append(image.info.get("duration", 0))
-        # Pillow has by now turned a TIFF upright itself, and taken the tag away.
-        exif = image.getexif()
-        orientation = exif.pop(_ORIENTATION, 1)
-        details = {
-            name: image.info[name] for name in ("icc_profile", "xmp") if image.info.get(name)
-        }
-        if exif and image.format != "TIFF":
-            details["exif"] = exif.tobytes()
-        if orientation != 1 and details.pop("xmp", None):
-            notes.append("The XMP data are not kept, since they may turn the image once more.")
-        if all(dpi := [float(value) for value in image.info.get("dpi", [0])]):
-            details["dpi"] = dpi
-        if any(durations) and count > 1:
-            details["duration"] = durations
-            details |= {"loop": image.info["loop"]} if "loop" in image.info else {}
-        if image.mode == "CMYK":
-            details["mode"] = "CMYK"
-        texts = [name for name, value in image.info.items() if isinstance(value, str)]
-        others = {"comment", "gamma", "chromaticity", "photoshop"} & image.info.keys()
-        if image.format != "TIFF":
-            notes += _not_kept(sorted({*texts, *others} - {"XML:com.adobe.xmp"}))
-        stack = _stacked([layer[np.newaxis] for layer in layers], path)
-        if image.format == "GIF" or image.mode in ("P", "PA") or _is_mixed(image, count):
+        stack = _stacked(layers, path)
+        orientation, details, remarks = _common_details(image, durations)
+        if _is_read_as_rgba(image):
             stack = _fewest_bands(stack, keep_colour="icc_profile" in details)
-    return picture_of(_upright(stack, orientation, details), details, notes)
+    return picture_of(_upright(stack, orientation, details), details, notes + remarks)
+
+
+def _common_details(image: Any, durations: list[float]) -> tuple[int, dict[str, Any], list[str]]:
+    """The orientation, what is kept beside the pixels, and notes on what is not."""
+    # Pillow has by now turned a TIFF upright itself, and taken the tag away.
+    exif, info = image.getexif(), image.info
+    orientation = exif.pop(_ORIENTATION, 1)
+    details = {name: info[name] for name in ("icc_profile", "xmp") if info.get(name)}
+    if exif and image.format != "TIFF":
+        details["exif"] = exif.tobytes()
+    if all(dpi := [float(value) for value in info.get("dpi", [0])]):
+        details["dpi"] = dpi
+    if any(durations) and len(durations) > 1:
+        details["duration"] = durations
+        details |= {"loop": info["loop"]} if "loop" in info else {}
+    if image.mode == "CMYK":
+        details["mode"] = "CMYK"
+    lost = {name for name, value in info.items() if isinstance(value, str)} - {"XML:com.adobe.xmp"}
+    lost |= {"comment", "gamma", "chromaticity", "photoshop"} & info.keys()
+    # XMP may repeat the orientation, and would then turn the image once more.
+    if orientation != 1 and details.pop("xmp", None):
+        lost.add("XMP")
+    return orientation, details, _not_kept(sorted(lost))
 
 
 def _is_deep_colour(image: Any, start: bytes) -> bool:
@@ -103,13 +104,18 @@ def _is_deep_colour(image: Any, start: bytes) -> bool:
     return False
 
 
-def _is_mixed(image: Any, count: int) -> bool:
-    """Whether some frames of the file may have alpha and others none."""
-    return count > 1 and image.format == "WEBP"
+def _deep_png(path: Path) -> Pixels:
+    return np.asarray(import_extra("imagecodecs", "image").png_decode(read_bytes(path)))
 
 
-def _colours(image: Any, count: int) -> Pixels:
-    if image.format == "GIF" or image.mode in ("P", "PA") or _is_mixed(image, count):
+def _is_read_as_rgba(image: Any) -> bool:
+    """Palettes, and animations in which some frames may have alpha and others none."""
+    animated_webp = image.format == "WEBP" and image.n_frames > 1
+    return bool(image.format == "GIF" or image.mode in ("P", "PA") or animated_webp)
+
+
+def _colours(image: Any) -> Pixels:
+    if _is_read_as_rgba(image):
         return np.asarray(image.convert("RGBA"))
     if image.mode in ("1", "L", "RGB") and "transparency" in image.info:
         return np.asarray(image.convert("RGBA" if image.mode == "RGB" else "LA"))
@@ -158,7 +164,7 @@ def _read_tiff(path: Path) -> Picture:
 
 def _tiff_mode(page: Any) -> str | None:
     """None where the stored numbers are not the colours, as with a palette: Pillow reads those."""
-    base = {1: "L", 2: "RGB", 5: "CMYK"}.get(page.photometric)
+    base = {_WHITE_IS_ZERO: "L", 1: "L", 2: "RGB", 5: "CMYK"}.get(page.photometric)
     if base is None or page.bitspersample < 8:
         return None
     if page.samplesperpixel == len(base):
@@ -171,6 +177,10 @@ def _tiff_frames(series: Any) -> Pixels:
     values, axes = series.asarray(squeeze=False), series.get_axes(False)
     values = np.moveaxis(values, axes.index("S"), -1) if "S" in axes else values[..., np.newaxis]
     page = series.keyframe
+    if page.photometric == _WHITE_IS_ZERO:
+        if values.dtype.kind != "u":
+            raise ValueError("its signed values are marked as inverted, but have no white")
+        values[..., 0] = (1 << page.bitspersample) - 1 - values[..., 0]
     return np.asarray(values.reshape(-1, page.imagelength, page.imagewidth, page.samplesperpixel))
 
 
