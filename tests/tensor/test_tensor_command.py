@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -50,3 +51,13 @@ def test_bad_input_ends_with_status_2(tmp_path, capsys, flags, array, message):
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     assert run(flags, array) == 2
     assert message in capsys.readouterr().err
+
+
+def test_report_and_tables_are_written(tmp_path):
+    fit = el.tensor_pca(TENSOR, 2)
+    assert run("--n-components 2 --out tables --report report.html") == 0
+    for name, table in [("scores", fit.scores), ("factors_axis_2", fit.factors[1])]:
+        assert_allclose(pd.read_csv(f"tables/{name}.csv", index_col=0), table)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"explain {fit.share:.1%}" in page
+    assert "Factors of axis 2" in page

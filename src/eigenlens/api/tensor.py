@@ -1,20 +1,51 @@
 """PCA of observations that are themselves tables."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from eigenlens.api.result import Result
+from eigenlens.api.plots import plotly_figure
+from eigenlens.api.result import Result, sections_of
 from eigenlens.arrays import Floats
 from eigenlens.errors import DataWarning
 from eigenlens.methods.tensor.fitting import fit_tensor
 from eigenlens.methods.tensor.model import Method, TensorModel
 from eigenlens.methods.tensor.tables import component_table, variance_table
-from eigenlens.present.document import Section
-from eigenlens.present.sections.tensor import tensor_sections
+from eigenlens.present.document import Document, Section
+from eigenlens.present.figures.tensor import factor_plot, scree_plot, tensor_score_plot
+from eigenlens.present.sections.tensor import tensor_document, tensor_sections
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TensorPlots:
+    """Plotly figures of a tensor PCA."""
+
+    _model: TensorModel
+
+    def __repr__(self) -> str:
+        return "<TensorPlots: factors, scores, scree>"
+
+    def factors(self, axis: int | None = None) -> "go.Figure":
+        """A curve for each component along the array's axis 1, 2, ..., or a panel for each axis."""
+        return plotly_figure(factor_plot(self._model, axis))
+
+    def scores(
+        self, x: Hashable = 1, y: Hashable | None = None, *, color: Any = None
+    ) -> "go.Figure":
+        """The observations on two components. `color` has a category or number for each."""
+        return plotly_figure(tensor_score_plot(self._model, x, y, color))
+
+    def scree(self) -> "go.Figure":
+        """Each component's own share, and the cumulative share."""
+        return plotly_figure(scree_plot(self._model))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +102,11 @@ class TensorFit(Result):
         """What was decided for the user, and what may mislead."""
         return list(self._model.notes)
 
+    @cached_property
+    def plot(self) -> TensorPlots:
+        """Figures of the factors, the scores and the shares."""
+        return TensorPlots(self._model)
+
     def project(self, new: ArrayLike) -> pd.DataFrame:
         """The scores of new observations, or of one. Gaps are allowed."""
         return component_table(self._model.project(new))
@@ -81,6 +117,9 @@ class TensorFit(Result):
 
     def _sections(self) -> list[Section]:
         return tensor_sections(self._model)
+
+    def _document(self, *results: Result) -> Document:
+        return tensor_document(self._model, sections_of(self, *results))
 
 
 def tensor_pca(

@@ -1,22 +1,26 @@
 """eigenlens tensor"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 import eigenlens as el
+from eigenlens.cli.outputs import Outputs
 from eigenlens.errors import InputError
 
 
 def tensor(
-    array: Path,
+    array: str,
     /,
     *,
     n_components: str,
     method: Literal["cp", "greedy", "tucker"] = "cp",
     center: Annotated[bool, Parameter(negative="--no-center")] = True,
     seed: int = 0,
+    out: str | None = None,
+    report: str | None = None,
     json: bool = False,
 ) -> None:
     """Analyse an array whose observations are themselves tables.
@@ -25,7 +29,7 @@ def tensor(
 
     ```
     eigenlens tensor spectra.npy --n-components 3 --report spectra.html
-    eigenlens tensor video.npy --method tucker --n-components 5,20,20 --out results
+    eigenlens tensor video.npy --method tucker --n-components 5,9,9 --out tables
     ```
 
     Parameters
@@ -41,6 +45,10 @@ def tensor(
         Whether to subtract the mean observation, which is the default.
     seed
         The seed of the random starts.
+    out
+        A folder for the scores, factors and shares as CSV files, or an .xlsx or .json file.
+    report
+        One HTML file with the findings and figures, which opens offline.
     json
         Print one JSON object instead of the summary.
     """
@@ -49,17 +57,20 @@ def tensor(
     from eigenlens.data.files import read_array
     from eigenlens.options import ReadOptions
     from eigenlens.present.json_form import json_text
-    from eigenlens.present.sections.tensor import tensor_fields
 
     ranks = _ranks(n_components)
+    outputs = Outputs(report=report, out=out)
+    outputs.check(array)
     values = read_array(array, ReadOptions())
     if values is None or is_sparse(values):
         raise InputError(f"{array} holds no dense NumPy array. Save the tensor with numpy.save.")
     fit = el.tensor_pca(values, ranks, method, center, seed=seed)
+    document = replace(fit._document(), title=f"Tensor PCA of {Path(array).name}")
+    outputs.write(document, array)
     if json:
-        print(json_text(tensor_fields(fit._model), fit._sections()))
+        print(json_text(document.fields(), document.sections))
     else:
-        print_sections(fit._sections())
+        print_sections(document.sections)
 
 
 def _ranks(text: str) -> int | list[int]:

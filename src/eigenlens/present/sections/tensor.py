@@ -8,7 +8,8 @@ import numpy as np
 
 from eigenlens.methods.tensor.model import TensorModel
 from eigenlens.methods.tensor.tables import component_table, core_table, variance_table
-from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.document import Chart, Depth, Document, Exhibit, Item, Prose, Section
+from eigenlens.present.figures.tensor import factor_plot, scree_plot, tensor_score_plot
 from eigenlens.words import counted, joined
 
 MOST_DESCRIBED = 6
@@ -29,7 +30,11 @@ def tensor_sections(model: TensorModel) -> list[Section]:
     ]
 
 
-def tensor_fields(model: TensorModel) -> dict[str, Any]:
+def tensor_document(model: TensorModel, sections: list[Section]) -> Document:
+    return Document("Tensor PCA", sections, partial(_fields, model))
+
+
+def _fields(model: TensorModel) -> dict[str, Any]:
     return {
         "method": model.method,
         "shape": model.shape,
@@ -58,7 +63,7 @@ def _shares_section(model: TensorModel) -> Section:
         f"{counted(count, 'component')} explain{'s' * (count == 1)} "
         f"{model.cumulative_shares[-1]:.1%} of the {'centred ' * model.centred}sum of squares."
     )
-    overlap = abs(model.shares.sum() - model.cumulative_shares[-1]) > 5e-4
+    overlap = abs(model.shares.sum() - model.cumulative_shares[-1]) > 2e-3
     items: list[Item] = [
         Prose(
             lambda: [finding + " They overlap, so their own shares do not add up." * int(overlap)]
@@ -71,13 +76,27 @@ def _shares_section(model: TensorModel) -> Section:
             style="percent",
             depth=Depth.SUMMARY,
         ),
+        Chart(
+            "scree",
+            "Shares",
+            "Once the line levels off, further components add little.",
+            partial(scree_plot, model),
+        ),
     ]
-    return Section("How much is explained", items, lambda: [finding])
+    return Section("How much is explained", items, lambda: [finding, *model.notes])
 
 
 def _factors_section(model: TensorModel) -> Section:
     items: list[Item] = [Prose(lambda: _peaks(model), bullets=True)]
     for axis, factor in enumerate(model.factors, start=1):
+        items.append(
+            Chart(
+                f"factors_axis_{axis}",
+                f"Factors of axis {axis}",
+                "A component is strongest where its curve is farthest from zero.",
+                partial(factor_plot, model, axis),
+            )
+        )
         items.append(
             Exhibit(
                 f"factors_axis_{axis}",
@@ -85,7 +104,7 @@ def _factors_section(model: TensorModel) -> Section:
                 "The weight of each position in each component. Each column has unit length.",
                 partial(component_table, factor),
                 style="fixed",
-                priority=lambda table: table.abs().max(axis=1),
+                depth=Depth.EXPORT,
             )
         )
     if model.core is not None:
@@ -118,4 +137,10 @@ def _scores_section(model: TensorModel) -> Section:
         depth=Depth.EXPORT,
         per_row=True,
     )
-    return Section("The observations", [scores])
+    chart = Chart(
+        "scores",
+        "Scores",
+        "Observations that lie close together are alike. They are numbered from 0.",
+        partial(tensor_score_plot, model),
+    )
+    return Section("The observations", [chart, scores])
