@@ -138,6 +138,11 @@ def test_columns_that_cannot_be_read(read, cells, message):
     assert message in read(text("id;a", rows)).faults["a"]
 
 
+def test_commas_between_digits(read):
+    assert read("26 345,27;191,49\n32 141,31;431,62\n6 241,84;90,58").frame["x2"][2] == 90.58
+    assert read("a,picks,b\n1,2;3,4\n5,1;3,7\n9,1;2,8").frame["b"].tolist() == [4, 7, 8]
+
+
 def test_the_decimal_option_settles_it(read):
     assert read("a;b\n1.234;2\n2.345;7", decimal=",").frame["a"].tolist() == [1234, 2345]
     assert read("a;b\n1.234;2\n2.345;7", decimal=".").frame["a"].tolist() == [1.234, 2.345]

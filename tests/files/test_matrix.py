@@ -60,6 +60,15 @@ Variable|1|2|3|4
     assert any("diagonal" in note for note in notes)
 
 
+def test_zeros_that_stand_for_the_other_triangle(matrix_of):
+    text = pd.DataFrame(np.tril(CORRELATIONS), [f"Item {n}" for n in "1234"]).to_string(
+        header=False
+    )
+    matrix, _ = matrix_of(text.replace("  ", " "))
+    np.testing.assert_array_equal(matrix, CORRELATIONS)
+    assert matrix.index[1] == "Item 2"
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "npy"])
 @pytest.mark.parametrize("names", [NAMES, None])
 @pytest.mark.parametrize("scale", [1, 0.01, 250])

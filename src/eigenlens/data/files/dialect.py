@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -143,15 +144,23 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
 
 
 def _find_separator(text: str) -> str:
-    lines = [line for line in _QUOTED.sub("q", text).replace("\0", "").splitlines() if line.strip()]
+    lines = _QUOTED.sub("q", text).replace("\0", "").splitlines()
+    lines = [line[:1000] for line in lines if line.strip()][:300]
     # Titles, comments and footers have separators of their own, but few numbers.
-    lines = [line[:1000] for line in lines[:300]]
     counts = np.array([len(re.findall(r"\d+", line)) for line in lines] or [0])
-    rich = counts >= np.bincount(counts, weights=counts).argmax() / 2
-    lines = [line for line, keep in zip(lines, rich, strict=False) if keep][-40:]
-    found = [mark for mark in SEPARATORS if sum(mark in line for line in lines) > len(lines) / 2]
-    if found == [","] and sum(map(_has_spaces_between_numbers, lines)) > len(lines) / 2:
-        return " "
+    rich = np.flatnonzero(counts >= np.bincount(counts, weights=counts).argmax() / 2)
+    header, lines = "".join(lines[: max(1, rich[0])][-1:]), [lines[n] for n in rich[-40:] if lines]
+
+    def on_most_lines(test: Callable[[str], object]) -> bool:
+        return sum(bool(test(line)) for line in lines) > len(lines) / 2
+
+    found = [mark for mark in SEPARATORS if on_most_lines(re.compile(re.escape(mark)).search)]
+    # Commas that stand only between digits, in lines divided by something else, are decimal marks.
+    if "," in found and not on_most_lines(re.compile(r"\D,|,\D").search):
+        if found == [","] and on_most_lines(_SPACED_NUMBERS.search):
+            return " "
+        if len(found) > 1 and ("," not in header or any(mark in header for mark in found[1:])):
+            found.remove(",")
     if len(found) < 2:  # There is nothing to choose, and the import takes a fifth of a second.
         return found[0] if found else " "
     import clevercsv
@@ -165,14 +174,9 @@ def _find_separator(text: str) -> str:
     return str(dialect.delimiter)
 
 
-def _has_spaces_between_numbers(line: str) -> bool:
-    """As in '1,5  2,5', where no comma can be a separator."""
-    return bool(_SPACED_NUMBERS.search(line)) and not re.search(r"\D,|,\D", line)
-
-
 def _find_alignment(text: str) -> Dialect:
     """Labels with spaces, and blank cells, can be told from separators only by alignment."""
-    lines = [line for line in text.splitlines()[:5000] if line.strip() and line[0] != "#"]
+    lines = [line for line in text.splitlines()[:5000] if line.strip()[:2] not in ("", "# ")]
     counts = np.array([len(_SPACED_NUMBER.findall(line[:2000])) for line in lines] or [0])
     rows = np.flatnonzero(counts > np.bincount(counts, weights=counts).argmax() / 2)
     if not len(rows) or len(lines[rows[0]]) > 2000:

@@ -143,7 +143,7 @@ def _layout_of_ends(ends: _Ends, options: ReadOptions) -> tuple[Layout, int]:
 def _without_summaries(
     ends: _Ends, layout: Layout, tail_line: int, stop: int, options: ReadOptions
 ) -> tuple[Layout, int]:
-    """Check suspect rows against all the others. Also gives the byte at which the data then stop."""
+    """Check suspect rows against all the others. Also gives the byte where the data stop."""
     body = layout.body
     values, hinted = values_of(body, settle_marks(body, options.decimal)), layout.hinted_rows()
     for top, foot in _possible_summaries(layout, options):

@@ -119,6 +119,9 @@ def square_matrix(printed: Printed) -> tuple[pd.DataFrame, tuple[str, ...]]:
     if form in ("whole", "hollow"):
         matrix = np.eye(size)
         matrix[~np.eye(size, dtype=bool) | diagonal] = numbers
+        if np.triu(matrix, 1).any() != np.tril(matrix, -1).any():
+            matrix += matrix.T - np.diag(np.diag(matrix))
+            notes.append("One triangle is all zeros: filled it in from the other.")
     else:
         matrix = _symmetric(numbers, form, size, offset=0 if diagonal else 1)
         notes.append(f"Filled in the matrix from its {form} triangle.")
@@ -153,7 +156,8 @@ def _recognised(printed: Printed) -> tuple[Printed, str]:
     for reading in readings:
         first = np.array([row[0] for row in reading.rows])
         choices = [reading]
-        if not any(reading.labels) and (labels := as_names(first)):
+        if (_counts_up(first) or not any(reading.labels)) and (names := as_names(first)):
+            labels = [f"{a} {b}".strip() for a, b in zip(reading.labels, names, strict=True)]
             kept = [number for number, row in enumerate(reading.rows) if len(row) > 1]
             shorn = [reading.rows[number][1:] for number in kept]
             labelled = replace(reading, rows=shorn, labels=[labels[number] for number in kept])
