@@ -31,6 +31,11 @@ class Census:
     first_gap: tuple[Hashable, Hashable] | None
     """Its row and column, leaving aside empty rows."""
 
+    @property
+    def gaps(self) -> Indices:
+        """In each column, leaving aside empty rows."""
+        return self.rows - self.empty_rows - self.observed
+
     def __add__(self, other: "Census") -> "Census":
         return Census(
             self.rows + other.rows,

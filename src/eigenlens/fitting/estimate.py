@@ -11,7 +11,8 @@ from eigenlens.data.new_rows import Schema
 from eigenlens.data.scaling import Scaling
 from eigenlens.errors import InputError
 from eigenlens.fitting.divisors import divisors, given_divisors, per_variable, scale_kind
-from eigenlens.fitting.screening import Screened
+from eigenlens.fitting.screening import Screened, require_freedom
+from eigenlens.model.conditional import Gaussian
 from eigenlens.model.record import Basis, Method, Statistics
 from eigenlens.options import DEFAULT_MIN_SHARE, Options
 from eigenlens.spectrum.problem import Problem, Rows
@@ -33,11 +34,7 @@ def estimate(dataset: Dataset, screened: Screened, options: Options) -> Estimate
     method = method_of(options, dataset.sparse, options.weights is not None)
     frequency = method.weights == "frequency"
     divisor = screened.moments.divisor(options.ddof, frequency)
-    if not divisor > 1e-12 * screened.moments.weight:
-        raise InputError(
-            "The weights amount to no more than one row, so there is no variance to analyse. "
-            "If they are not counts, make weight_kind 'relative'."
-        )
+    require_freedom(divisor, screened.moments.weight)
     screened = _without_constants(screened, dataset, method)
     moments, unit, columns = screened.moments, screened.unit, screened.columns
     variables = names if len(columns) == len(names) else tuple(names[j] for j in columns)
@@ -76,6 +73,8 @@ def estimate(dataset: Dataset, screened: Screened, options: Options) -> Estimate
         n_observations=round(moments.weight) if frequency else moments.count,
         n_effective=moments.effective_count(frequency),
     )
+    if screened.missing is not None:
+        basis, problem = _allowing_for_gaps(basis, problem, screened, scaling)
     if set_aside:
         screened = replace(screened, losses=(*set_aside_notes(set_aside), *screened.losses))
     return Estimate(basis, problem, screened)
@@ -92,6 +91,34 @@ def method_of(options: Options, sparse: bool = False, weighted: bool = False) ->
         min_share=float(options.min_share or DEFAULT_MIN_SHARE),
         seed=int(options.seed),
     )
+
+
+def _allowing_for_gaps(
+    basis: Basis, problem: Problem, screened: Screened, scaling: Scaling
+) -> tuple[Basis, Problem]:
+    """`scaling` is in the units of the moments."""
+    basis = replace(basis, method=replace(basis.method, missing=screened.missing))
+    treatment, moments = screened.treatment, screened.moments
+    if treatment is None:
+        return basis, problem
+    filling = treatment.filling
+    if filling is None and basis.method.center != "mean" and moments.scatter.ndim == 2:
+        filling = Gaussian.of(np.zeros(len(basis.diagonal)), moments.scatter / moments.weight)
+    if filling is not None:
+        apart = (moments.origin - scaling.center) + (moments.offset - scaling.remainder)
+        filling = filling.rescaled(apart / scaling.scale, 1 / scaling.scale)
+    observed = 1 - basis.statistics.gaps.mean() / moments.count
+    n = basis.n_effective or 0.0
+    basis = replace(
+        basis,
+        n_effective=max(n * float(observed), min(n, 2.0)),
+        n_parallel=treatment.n_parallel,
+        filling=filling,
+    )
+    variances = np.square(basis.statistics.deviation / basis.scaling.scale)
+    problem = replace(problem, noise=problem.noise + treatment.resolution * variances)
+    # A matrix put together from pairs of variables can have a higher rank than any rows.
+    return basis, problem if screened.complete else replace(problem, rows=None, most=len(variances))
 
 
 def _without_constants(screened: Screened, dataset: Dataset, method: Method) -> Screened:

@@ -20,11 +20,11 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.decompose import decompose
 from eigenlens.fitting.divisors import divisors, given_divisors, per_variable
 from eigenlens.fitting.estimate import method_of, set_aside_notes
+from eigenlens.fitting.missing.pairwise import nearest_valid
 from eigenlens.fitting.retention import Rules
 from eigenlens.model.record import Basis, Statistics
 from eigenlens.options import Options, as_names, check_whole
 from eigenlens.spectrum.problem import Problem
-from eigenlens.spectrum.symmetric import eigenpairs
 from eigenlens.words import quoted
 
 OPTIONS_FOR_ROWS = ("supplementary", "supplementary_rows", "weights", "classes", "pair_weights")
@@ -71,14 +71,6 @@ def analyse_matrix(data: Any, n_observations: int | None, options: Options) -> A
     model = decompose(problem, rules, options.n_components, (*notes, *losses, *repair_notes))
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
     return Analysis(model, rules, options, problem, losses=losses, path=path)
-
-
-def nearest_valid(correlations: Floats) -> Floats:
-    """Negative eigenvalues raised to 0, and the unit diagonal then restored."""
-    values, vectors = eigenpairs(correlations)
-    roots = vectors * np.sqrt(np.maximum(values, 0))
-    roots /= np.linalg.norm(roots, axis=1, keepdims=True)
-    return roots @ roots.T
 
 
 def _check_options(n_observations: int | None, options: Options) -> None:

@@ -62,7 +62,9 @@ class Rules:
         basis = self.basis
         if self._parallel_obstacle or basis.n_effective is None:
             return None
-        return null_thresholds(basis.diagonal, basis.n_effective, basis.method.seed)
+        return null_thresholds(
+            basis.diagonal, basis.n_parallel or basis.n_effective, basis.method.seed
+        )
 
     @property
     def kaiser_threshold(self) -> float:
@@ -81,6 +83,12 @@ class Rules:
             return "It needs n_observations."
         if self.basis.method.center == "none":
             return "It needs centred data."
+        if self.basis.method.pairs is not None:
+            return "What chance gives with pair weights is not known."
+        if self.basis.method.missing == "nipals":
+            return (
+                "NIPALS inflates chance eigenvalues by an unknown amount; missing 'em' allows it."
+            )
         return None
 
     def _auto(self, eigenvalues: Floats, whole: bool) -> Verdict:

@@ -9,6 +9,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis, Training
 from eigenlens.fitting.decompose import decompose, require_rank
 from eigenlens.fitting.estimate import estimate
+from eigenlens.fitting.missing.nipals import decompose_by_nipals
 from eigenlens.fitting.retention import Rules
 from eigenlens.fitting.screening import screen
 from eigenlens.options import Options, check_whole
@@ -41,7 +42,9 @@ def keeping(analysis: Analysis, count: int) -> Analysis:
             spectrum = decompose(analysis.problem, Rules(basis), count, ()).spectrum
         else:
             options = with_count(analysis.options, count)
-            spectrum = analyse(analysis.training.dataset, options).model.spectrum
+            model = analyse(analysis.training.dataset, options).model
+            model = replace(model, given_names=analysis.model.given_names)
+            spectrum = model.spectrum
     model = replace(model, basis=basis, spectrum=spectrum, n_components=int(count))
     return replace(analysis, model=model, options=with_count(analysis.options, count))
 
@@ -84,7 +87,11 @@ def _analyse(dataset: Dataset, options: Options, single: bool) -> Analysis:
     found = estimate(dataset, screen(dataset, options, single), options)
     screened, rules = found.screened, Rules(found.basis)
     notes = (*dataset.notes, *screened.losses)
-    model = decompose(found.problem, rules, options.n_components, notes)
+    if screened.missing == "nipals":
+        divisor = screened.moments.divisor(options.ddof, found.basis.method.weights == "frequency")
+        model = decompose_by_nipals(screened.shown, rules, divisor, options.n_components, notes)
+    else:
+        model = decompose(found.problem, rules, options.n_components, notes)
 
     survey, held_out = screened.survey, dataset.held_out
     if held_out is not None and screened.set_aside:

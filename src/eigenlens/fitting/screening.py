@@ -1,6 +1,6 @@
 """Getting from the rows as given to moments that are finite."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +13,10 @@ from eigenlens.data.moments import Moments
 from eigenlens.data.source import Source
 from eigenlens.data.survey import Survey, survey
 from eigenlens.errors import InputError
-from eigenlens.options import Options
+from eigenlens.fitting.missing.notes import gap_notes, unpaired_notes
+from eigenlens.fitting.missing.rows import GappedRows
+from eigenlens.fitting.missing.treatment import Treatment, treat
+from eigenlens.options import MissingMethod, Options
 from eigenlens.spectrum.choose import starts_with_matrix
 from eigenlens.spectrum.covariance import blocked_for_matrix
 from eigenlens.words import counted, named, quoted
@@ -32,15 +35,24 @@ class Screened:
     shown: Source
     """The rows that get results, in original units."""
     fitted: Source
-    """The rows that `moments` sum, each variable divided by its `unit`."""
+    """The rows that `moments` sum, each variable divided by its `unit`. See `complete`."""
     unit: Floats | float = 1.0
     set_aside: dict[int, float] = field(default_factory=dict)
     """For each other variable, its constant value, or NaN if it is empty."""
+    missing: MissingMethod | None = None
+    """How gaps were treated, if there were any."""
     gaps: Indices | None = None
+    treatment: Treatment | None = None
+    """Where rows with gaps were fitted."""
     losses: tuple[str, ...] = ()
     """Notes on data left out or filled in."""
     single: bool = False
     """Whether the products were in float32."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether `fitted` is free of gaps."""
+        return self.treatment is None or self.treatment.complete is not None
 
     def without(self, constants: dict[int, float]) -> "Screened":
         """Set aside the variables at these places in `columns`."""
@@ -61,6 +73,7 @@ class Screened:
             unit=self.unit[kept] if isinstance(self.unit, np.ndarray) else self.unit,
             set_aside=self.set_aside | found,
             gaps=None if self.gaps is None else self.gaps[kept],
+            treatment=None if self.treatment is None else self.treatment.select(kept),
         )
 
 
@@ -80,15 +93,26 @@ def screen(dataset: Dataset, options: Options, single: bool) -> Screened:
     _require_rows(census.rows - census.empty_rows)
     useless = census.observed == 0
     if options.center is not False:
-        useless |= (census.low == census.high) & (census.observed < census.rows)
+        useless |= (census.low == census.high) & (census.observed.min() < census.rows)
     if useless.any():
         screened = screened.without({int(j): float(census.low[j]) for j in np.flatnonzero(useless)})
-        census = take_census(screened.shown, [names[column] for column in screened.columns])
+        names = tuple(names[column] for column in screened.columns)
+        census = take_census(screened.shown, names)
     screened = _without_empty_rows(screened, census)
     if census.first_gap:
-        _refuse_gaps(*census.first_gap)
+        screened = _with_gaps_noted(screened, census, names, options.missing)
     screened = _in_safe_units(screened, census)
+    if screened.gaps is not None:
+        return _with_gaps_treated(screened, census, names, options, full)
     return replace(screened, moments=survey(screened.fitted, full).moments)
+
+
+def require_freedom(divisor: float, weight: float) -> None:
+    if not divisor > 1e-12 * weight:
+        raise InputError(
+            "The weights amount to no more than one row, so there is no variance to analyse. "
+            "If they are not counts, make weight_kind 'relative'."
+        )
 
 
 def _is_sound(first: Survey) -> bool:
@@ -116,7 +140,9 @@ def _require_rows(count: int) -> None:
 
 def _without_empty_rows(screened: Screened, census: Census) -> Screened:
     def with_values(block: Block) -> Block:
-        return block if is_sparse(block.values) else block.rows(~np.isnan(block.values).all(axis=1))
+        if is_sparse(block.values) or (block.weights is None and not census.empty_rows):
+            return block
+        return block.rows(~np.isnan(block.values).all(axis=1))
 
     def with_weight(block: Block) -> Block:
         return block if block.weights is None else block.rows(block.weights > 0)
@@ -128,8 +154,50 @@ def _without_empty_rows(screened: Screened, census: Census) -> Screened:
     return replace(screened, shown=shown, fitted=shown.then(with_weight), losses=losses)
 
 
-def _refuse_gaps(row: Hashable, column: Hashable) -> None:
-    raise InputError(f"Column {quoted(column)} has a gap in row {quoted(row)}.")
+def _with_gaps_noted(
+    screened: Screened, census: Census, names: Sequence[Hashable], method: MissingMethod
+) -> Screened:
+    if method == "error":
+        assert census.first_gap is not None
+        row, column = census.first_gap
+        raise InputError(
+            f"Column {quoted(column)} has a gap in row {quoted(row)}, and missing is 'error' "
+            f"({counted(census.gaps.sum(), 'gap')} in all). Fill the gaps, or make missing 'em'."
+        )
+    losses = (*screened.losses, *gap_notes(census, names, method))
+    screened = replace(screened, missing=method, losses=losses)
+    if method != "drop":
+        return replace(screened, gaps=census.gaps)
+    left = census.rows - census.empty_rows - census.incomplete_rows
+    if left < 2:
+        raise InputError(
+            f"Dropping the rows with gaps leaves {counted(left, 'row')}, too few for a PCA. "
+            "Make missing 'em', or exclude the columns with the most gaps."
+        )
+
+    def complete(block: Block) -> Block:
+        return block.rows(~np.isnan(block.values).any(axis=1))
+
+    return replace(
+        screened, shown=screened.shown.then(complete), fitted=screened.fitted.then(complete)
+    )
+
+
+def _with_gaps_treated(
+    screened: Screened, census: Census, names: Sequence[Hashable], options: Options, full: bool
+) -> Screened:
+    frequency = options.weights is not None and options.weight_kind == "frequency"
+    low, high = census.low / screened.unit, census.high / screened.unit
+    rows = GappedRows.of(screened.fitted, low + (high - low) / 2, frequency)
+    require_freedom(rows.freedom, rows.weight)
+    treatment = treat(rows, options, full)
+    return replace(
+        screened,
+        moments=treatment.moments,
+        fitted=treatment.complete or screened.fitted,
+        treatment=treatment,
+        losses=(*screened.losses, *unpaired_notes(rows, names), *treatment.notes),
+    )
 
 
 def _in_safe_units(screened: Screened, census: Census) -> Screened:

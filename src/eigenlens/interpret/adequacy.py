@@ -1,7 +1,7 @@
 """Whether the variables are related enough, and not too much, for components to be useful."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,12 @@ import pandas as pd
 from eigenlens.arrays import Floats, ratio
 from eigenlens.data.moments import moments_of
 from eigenlens.errors import InputError
+from eigenlens.fitting.missing.chance import (
+    correlations_of,
+    mean_filled_correlations,
+    mean_filled_n,
+)
+from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.fitting.run import full_matrix
 from eigenlens.interpret.labels import View
 from eigenlens.spectrum.symmetric import eigenpairs
@@ -39,13 +45,14 @@ class Adequacy(View):
 
     @property
     def bartlett_chi2(self) -> float:
-        """Bartlett's statistic against uncorrelated variables: -(n - 1 - (2p + 5) / 6) ln det R."""
-        n, p = self._model.basis.n_effective, len(self._model.variables)
+        """Bartlett's statistic against uncorrelated variables: -(n - 1 - (2p + 5) / 6) ln det R.
+
+        With gaps, R is that of the table filled with means, to which gaps add no correlation.
+        """
         self._require_pairs()
-        if n is None:
-            raise InputError("Bartlett's test needs n_observations.")
-        factor = n - 1 - (2 * p + 5) / 6
-        logarithm = np.log(self._regular_eigenpairs[0]).sum()
+        n, eigenvalues = self._tested
+        factor = n - 1 - (2 * len(eigenvalues) + 5) / 6
+        logarithm = np.log(eigenvalues).sum()
         if factor <= 0:
             raise InputError("Bartlett's test needs more rows for this many variables.")
         return float(max(-factor * logarithm, 0))
@@ -77,6 +84,22 @@ class Adequacy(View):
         return self._by_variable(self._inverse.diagonal(), "vif")
 
     @cached_property
+    def _tested(self) -> tuple[float, Floats]:
+        """The n and the eigenvalues that Bartlett's test goes by."""
+        basis = self._model.basis
+        if basis.n_effective is None:
+            raise InputError("Bartlett's test needs n_observations.")
+        eigenvalues = self._regular_eigenpairs[0]
+        if not basis.statistics.gaps.any():
+            return basis.n_effective, eigenvalues
+        scaling, source = basis.scaling, self._analysis.require_rows("Bartlett's test").source
+        source = source.then(lambda block: replace(block, values=scaling.apply(block.values)))
+        near = (basis.statistics.mean - scaling.center) / scaling.scale
+        rows = GappedRows.of(source, near, basis.method.weights == "frequency")
+        eigenvalues = eigenpairs(mean_filled_correlations(rows))[0]
+        return mean_filled_n(rows), np.maximum(eigenvalues, SINGULAR)
+
+    @cached_property
     def _correlations(self) -> Floats:
         analysis, p = self._analysis, len(self._model.variables)
         if p > MOST_VARIABLES:
@@ -85,17 +108,20 @@ class Adequacy(View):
         if training is not None:
             matrix = training.moments.scatter
             if matrix.ndim == 1:
-                matrix = training.source.reduce(lambda b: moments_of(b.values, b.weights)).scatter
+                rows = None if analysis.problem is None else analysis.problem.rows
+                source = rows.source if rows and not self._model.basis.method.pairs else None
+                if source is None:
+                    raise InputError("This fit did not form the correlations that adequacy needs.")
+                matrix = source.reduce(lambda b: moments_of(b.values, b.weights)).scatter
         else:
             method = self._model.basis.method
-            centred = method.center == "mean" or method.from_matrix
+            centred = (method.center == "mean" and not method.pairs) or method.from_matrix
             found = full_matrix(analysis) if centred else None
             if found is None:
                 analysis.require_rows("Adequacy")
             assert found is not None
             matrix = found
-        deviations = np.sqrt(abs(matrix.diagonal()))
-        return ratio(matrix, np.outer(deviations, deviations))
+        return correlations_of(matrix)
 
     @cached_property
     def _eigenpairs(self) -> tuple[Floats, Floats]:
@@ -108,7 +134,8 @@ class Adequacy(View):
         if n is not None and n <= p and not model.basis.method.from_matrix:
             return f"there are {p:,} variables but only {n:,} rows"
         eigenvalues = self._eigenpairs[0]
-        deficient = model.basis.method.scale == "standard" and (model.rank or p) < p
+        method = model.basis.method
+        deficient = method.scale == "standard" and not method.pairs and (model.rank or p) < p
         if deficient or eigenvalues[-1] < SINGULAR * eigenvalues[0]:
             return "some variables are combinations of others"
         return None

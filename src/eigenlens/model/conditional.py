@@ -30,6 +30,10 @@ class Gaussian:
         factors = vectors * np.sqrt(np.maximum(values, 0)) * deviations[:, None]
         return cls(mean, factors, np.zeros(len(mean)))
 
+    @property
+    def covariance(self) -> Floats:
+        return self.factors @ self.factors.T + np.diag(self.noise)
+
     def rescaled(self, shift: Floats, stretch: Floats) -> "Gaussian":
         """The distribution of shift + stretch * row."""
         factors = self.factors * stretch[:, None]
@@ -52,7 +56,7 @@ class Gaussian:
 
     @cached_property
     def _precision(self) -> Floats:
-        return precision_of(self.factors @ self.factors.T + np.diag(self.noise))
+        return precision_of(self.covariance)
 
     @cached_property
     def _whitened(self) -> tuple[Floats, Floats, Floats]:

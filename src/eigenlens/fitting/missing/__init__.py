@@ -1,0 +1,1 @@
+"""Estimating the moments of rows that have gaps."""

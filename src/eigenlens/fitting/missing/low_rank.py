@@ -1,0 +1,163 @@
+"""EM for many variables or few rows: a few factors plus noise, with no p x p matrix.
+
+The result is a complete stand-in for the table, which any route can decompose. It holds the
+fitted factors, and the observed residuals enlarged to make up for those that the gaps hide.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eigenlens.arrays import Floats, ratio
+from eigenlens.data.moments import Moments, moments_of
+from eigenlens.data.scaling import Scaling
+from eigenlens.data.source import Source
+from eigenlens.fitting.missing.acceleration import fixed_point
+from eigenlens.fitting.missing.rows import GappedRows, Run
+from eigenlens.fitting.null import null_thresholds
+from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian
+from eigenlens.spectrum import choose
+from eigenlens.spectrum.problem import Problem, Request, Rows
+
+MOST_FACTORS = 40
+CELLS_PER_PARAMETER = 2.5
+TOLERANCE = 1e-5
+# Below this noise variance, what the factors leave is only the error of the iteration.
+EXACT = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """A standardised row is loadings @ (1, t) plus noise, where t is standard normal."""
+
+    loadings: Floats
+    """Variables x (1 + rank): first the mean."""
+    noise: float
+
+    @property
+    def rank(self) -> int:
+        return len(self.loadings.T) - 1
+
+    @property
+    def gaussian(self) -> Gaussian:
+        noise = np.full(len(self.loadings), self.noise)
+        return Gaussian(self.loadings[:, 0], self.loadings[:, 1:], noise)
+
+    def latent(self, run: Run) -> tuple[Floats, Floats]:
+        """Each row's mean of (1, t), and its covariance of t."""
+        seen, factors, n = run.seen, self.loadings[:, 1:], len(run.values)
+        information = (seen @ _outer_products(factors)).reshape(n, self.rank, self.rank)
+        inverse = np.linalg.inv(information + self.noise * np.eye(self.rank))
+        pulls = (run.values - seen * self.loadings[:, 0]) @ factors
+        means = np.column_stack([np.ones(n), (inverse @ pulls[..., None])[..., 0]])
+        return means, self.noise * inverse
+
+    def split(self, run: Run) -> tuple[Floats, Floats]:
+        """The fitted cells, and the residuals with 0 in the gaps."""
+        fitted = self.latent(run)[0] @ self.loadings.T
+        return fitted, (run.values - fitted) * ~run.gaps
+
+
+def fit_factors(rows: GappedRows, seed: int) -> tuple[Factors, bool]:
+    """Add factors while the residuals have more structure than noise. Tells if EM converged."""
+    n, p = min(rows.count, rows.n), rows.size
+    affordable = int((1 - rows.gap_share) * n * p / (CELLS_PER_PARAMETER * (n + p)))
+    most = min(max(affordable, 1), MOST_FACTORS, rows.count - 2, p - 1)
+    factors, converged = Factors(np.zeros((p, 1)), 1.0), True
+    while factors.rank < most and factors.noise > EXACT:
+        more = _further_loadings(rows, factors, most - factors.rank, seed)
+        if not more.shape[1]:
+            break
+        start = np.append(np.hstack([factors.loadings, more]), np.sqrt(factors.noise))
+        point, converged = fixed_point(partial(_step, rows), start, lambda _: TOLERANCE)
+        factors = _unpacked(point, p)
+    return factors, converged
+
+
+def stand_in(rows: GappedRows, factors: Factors) -> Source:
+    """Complete rows in original units, with the means and variances that EM expects."""
+
+    def sums(run: Run) -> tuple[Moments, Floats, Floats]:
+        fitted, residuals = factors.split(run)
+        squares = (run.weights @ np.square(part) for part in (residuals, _evened(run, residuals)))
+        return moments_of(fitted + residuals, run.weights, full=False), *squares  # type: ignore[return-value]
+
+    filled, squares, evened_squares = rows.total(sums)
+    hidden = ratio(squares, rows.observed_freedom) * rows.freedom - squares
+    gain = np.sqrt(ratio(squares + hidden, evened_squares))
+
+    def enlarged(run: Run) -> Floats:
+        fitted, residuals = factors.split(run)
+        return fitted + _evened(run, residuals) * gain
+
+    (found,) = rows.total(lambda run: (moments_of(enlarged(run), run.weights, full=False),))
+    stretch = np.sqrt(ratio(np.maximum(filled.squares + hidden, 0), found.squares))
+    standard = rows.standard
+    varying = standard.spread > 0
+    return rows.mapped(
+        lambda run: standard.restore(
+            ((enlarged(run) - found.mean) * stretch + filled.mean) * varying
+        )
+    )
+
+
+def _evened(run: Run, residuals: Floats) -> Floats:
+    """Rows with few gaps would otherwise be the longest, and in wide data pass for components."""
+    shares = 1 - run.gaps.mean(axis=1, keepdims=True)
+    return residuals / np.sqrt(np.maximum(shares, 0.1))  # type: ignore[no-any-return]
+
+
+def _further_loadings(rows: GappedRows, factors: Factors, most: int, seed: int) -> Floats:
+    """Those of the residuals' leading components that pass parallel analysis."""
+    p, zeros = rows.size, np.zeros(rows.size)
+    source = rows.mapped(lambda run: _evened(run, factors.split(run)[1]))
+    moments = source.reduce(lambda block: moments_of(block.values, block.weights, full=False))
+    spread = np.sqrt(np.maximum(moments.squares, 0) / rows.freedom)
+    if not spread.any():
+        return np.zeros((p, 0))
+    scaling = Scaling(moments.mean, zeros, np.where(spread > 0, spread, 1), spread)
+    residuals = Rows(source, scaling, rows.freedom, rows.count, sparse=False)
+    problem = Problem(None, residuals, np.ones(p), zeros + 1e-12, min(rows.count - 1, p))
+    spectrum = choose.solve(problem, Request.leading(most))
+    # The factors have used up dimensions, and the residuals' variance lies in the others.
+    left = p - factors.rank
+    thresholds = null_thresholds(np.full(left, p / left), rows.n - factors.rank, seed)
+    assert thresholds is not None
+    count = min(most, len(thresholds), spectrum.eigenvectors.shape[1])
+    count = int(np.cumprod(spectrum.eigenvalues[:count] > thresholds[:count]).sum())
+    loadings = spectrum.eigenvectors[:, :count] * np.sqrt(spectrum.eigenvalues[:count])
+    return loadings * spread[:, None]
+
+
+def _step(rows: GappedRows, point: Floats) -> Floats:
+    factors = _unpacked(point, rows.size)
+    side = factors.rank + 1
+    by_variable, overall, products, squares = rows.total(partial(_expected_sums, factors))
+    by_variable = by_variable.reshape(-1, side, side)
+    # One row's worth of prior keeps a variable with few values from fitting them exactly.
+    prior = np.eye(side) * factors.noise * rows.weight / rows.n
+    loadings = np.linalg.solve(by_variable + prior, products[..., None])[..., 0]
+    explained = (loadings * (2 * products - (by_variable @ loadings[..., None])[..., 0])).sum()
+    noise = max((squares - explained) / rows.observed.sum(), LEAST_VARIANCE)
+    # Making t standard normal again spares the many steps in which plain EM only rescales it.
+    loadings = loadings @ np.linalg.cholesky(overall.reshape(side, side) / rows.weight)
+    return np.append(loadings, np.sqrt(noise))
+
+
+def _expected_sums(factors: Factors, run: Run) -> tuple[Floats, Floats, Floats, float]:
+    means, covariances = factors.latent(run)
+    seconds = means[:, :, None] * means[:, None]
+    seconds[:, 1:, 1:] += covariances
+    seconds = seconds.reshape(len(means), (factors.rank + 1) ** 2) * run.weights[:, None]
+    products = run.values.T @ (means * run.weights[:, None])
+    squares = run.weights @ np.einsum("ij,ij->i", run.values, run.values)
+    return run.seen.T @ seconds, seconds.sum(axis=0), products, squares
+
+
+def _unpacked(point: Floats, p: int) -> Factors:
+    return Factors(point[:-1].reshape(p, -1), max(float(point[-1]) ** 2, LEAST_VARIANCE))
+
+
+def _outer_products(rows: Floats) -> Floats:
+    return (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)

@@ -1,0 +1,121 @@
+"""From rows with gaps to moments, by the method that the user chose."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices
+from eigenlens.data.capacity import require_memory
+from eigenlens.data.moments import Moments, moments_of
+from eigenlens.data.source import Source
+from eigenlens.fitting.divisors import scale_kind
+from eigenlens.fitting.missing import chance, em, low_rank
+from eigenlens.fitting.missing.acceleration import MOST_STEPS
+from eigenlens.fitting.missing.pairwise import nearest_valid, pairwise_matrix
+from eigenlens.fitting.missing.rows import GappedRows
+from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian
+from eigenlens.options import Options
+
+# EM estimates every covariance up to this many variables, or the second where gaps are few.
+ALWAYS_FULL = 200
+FULL_WITH_FEW_GAPS = 1000
+FEW_GAPS_IN_A_ROW = 30
+LARGEST_MATRIX_FOR_NIPALS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Treatment:
+    moments: Moments
+    complete: Source | None = None
+    """Rows that have those moments, if the method gives any."""
+    filling: Gaussian | None = None
+    """About the moments' mean, in their units. Without it, gaps are filled from the moments."""
+    n_parallel: float | None = None
+    resolution: float = 0.0
+    """The part of a variable's variance below which the method cannot tell an eigenvalue from 0."""
+    notes: tuple[str, ...] = ()
+
+    def select(self, variables: Indices) -> "Treatment":
+        return replace(self, filling=self.filling and self.filling.select(variables))
+
+
+def treat(rows: GappedRows, options: Options, full: bool) -> Treatment:
+    """`full` asks for the whole matrix, where the method has the choice."""
+    if options.missing == "mean":
+        standard, zeros = rows.standard, np.zeros(rows.size)
+        complete = rows.mapped(lambda run: standard.restore(run.values))
+        return _of_complete(rows, complete, Gaussian(zeros, np.zeros((rows.size, 0)), zeros), full)
+    if options.missing == "em":
+        return _by_em(rows) if _affords_every_covariance(rows) else _by_factors(rows, options, full)
+    if options.missing == "pairwise":
+        return _by_pairs(rows, options)
+    # NIPALS needs no matrix, but the measures of adequacy and the residual matrix do.
+    if rows.size > LARGEST_MATRIX_FOR_NIPALS:
+        return Treatment(rows.moments(np.zeros(rows.size), np.ones(rows.size)))
+    return Treatment(_by_pairs(rows, options).moments)
+
+
+def _affords_every_covariance(rows: GappedRows) -> bool:
+    p, values = rows.size, rows.n * (1 - rows.gap_share)
+    if min(rows.count, rows.n) <= p or (p > 10 and values < 3 * p):
+        return False
+    return p <= ALWAYS_FULL or (p <= FULL_WITH_FEW_GAPS and p * rows.gap_share <= FEW_GAPS_IN_A_ROW)
+
+
+def _by_em(rows: GappedRows) -> Treatment:
+    mean_filled = chance.mean_filled_correlations(rows)
+    found = em.expect(rows, np.zeros(rows.size), mean_filled)
+    return Treatment(
+        rows.moments(found.mean, found.covariance),
+        n_parallel=chance.parallel_n(rows, mean_filled, found.covariance),
+        resolution=100 * LEAST_VARIANCE * min(rows.size * rows.gap_share, 1),
+        notes=_unless_converged(found.converged),
+    )
+
+
+def _by_factors(rows: GappedRows, options: Options, full: bool) -> Treatment:
+    factors, converged = low_rank.fit_factors(rows, options.seed)
+    return replace(
+        _of_complete(rows, low_rank.stand_in(rows, factors), factors.gaussian, full),
+        resolution=100 * LEAST_VARIANCE * rows.gap_share,
+        notes=_unless_converged(converged),
+    )
+
+
+def _of_complete(rows: GappedRows, complete: Source, filling: Gaussian, full: bool) -> Treatment:
+    moments = complete.reduce(lambda block: moments_of(block.values, block.weights, full=full))
+    standard = rows.standard
+    shift = (standard.center - moments.origin) + (standard.remainder - moments.offset)
+    filling = filling.rescaled(shift, standard.spread)
+    return Treatment(moments, complete, filling, chance.mean_filled_n(rows))
+
+
+def _by_pairs(rows: GappedRows, options: Options) -> Treatment:
+    p, zeros = rows.size, np.zeros(rows.size)
+    require_memory(8 * 20 * p * p, f"Pairing {p:,} variables", "Make missing 'em'.")
+    matrix = pairwise_matrix(rows, correlations=scale_kind(options) == "standard")
+    least = np.linalg.eigvalsh(matrix)[0]
+    valid = nearest_valid(matrix) if least < 0 else matrix
+    n_parallel = chance.parallel_n(rows, chance.mean_filled_correlations(rows), valid)
+    treatment = Treatment(rows.moments(zeros, valid), n_parallel=n_parallel)
+    if least > -1e-12 * p:
+        return treatment
+    # The repaired matrix is singular, and would fill gaps as if its errors were exact relations.
+    filling = replace(Gaussian.of(zeros, valid), noise=zeros - least)
+    filling = filling.rescaled(zeros, rows.standard.spread)
+    return replace(treatment, filling=filling, notes=(_repair_note(least, valid - matrix),))
+
+
+def _repair_note(least: float, change: Floats) -> str:
+    return (
+        f"The pairwise correlations contradict each other, giving the eigenvalue {least:.2g}. "
+        f"They were repaired, which moved them by up to {abs(change).max():.2g}."
+    )
+
+
+def _unless_converged(converged: bool) -> tuple[str, ...]:
+    note = (
+        f"EM did not converge in {MOST_STEPS} passes, so the result is approximate. "
+        "Exclude the variables with the most gaps."
+    )
+    return () if converged else (note,)
