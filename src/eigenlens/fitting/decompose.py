@@ -17,15 +17,22 @@ MOST_CHOSEN = 50
 WHOLE_FOR_A_NAMED_RULE = 5000
 
 
+class AtMost(int):
+    """A number of components that gives way to a lower rank, where a plain one is an error."""
+
+
 def decompose(
     problem: Problem, rules: Rules, n_components: int | None, notes: tuple[str, ...]
 ) -> Model:
     rule = rules.basis.method.rule
     if rule is None:
         assert n_components is not None
-        whole = choose.wants_whole(problem.most, n_components) and choose.allows_whole(problem)
+        whole = n_components >= problem.most or choose.wants_whole(problem.most, n_components)
+        whole = whole and choose.allows_whole(problem)
         request = Request.leading(min(int(n_components), problem.most), whole)
         spectrum = choose.solve(problem, request)
+        if isinstance(n_components, AtMost):
+            n_components = min(n_components, len(spectrum.eigenvalues))
         require_rank(n_components, spectrum)
         return Model(rules.basis, spectrum, int(n_components), notes)
     spectrum = choose.solve(problem, _request_for(rule, rules, problem))

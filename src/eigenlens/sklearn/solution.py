@@ -1,0 +1,173 @@
+"""A fit in scikit-learn's shapes: every column kept, and components beyond the rank."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+from eigenlens.data.dataset import Dataset
+from eigenlens.data.layout import precision_of
+from eigenlens.data.moments import Moments
+from eigenlens.data.per_row import with_weights
+from eigenlens.data.roles import Roles
+from eigenlens.data.scaling import Scaling
+from eigenlens.data.sources import array_source
+from eigenlens.data.survey import Survey
+from eigenlens.errors import InputError
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.decompose import decompose
+from eigenlens.fitting.estimate import estimate
+from eigenlens.fitting.retention import Rules
+from eigenlens.fitting.run import analyse, full_matrix
+from eigenlens.fitting.screening import Screened
+from eigenlens.options import Options
+from eigenlens.sklearn.dimension import Wanted, chosen_count
+from eigenlens.spectrum.finish import signs
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    analysis: Analysis | None
+    """Of the columns that vary, without its rows. None if no column varies."""
+    varying: Indices
+    scaling: Scaling
+    """Of every column."""
+    eigenvalues: Floats
+    """Of the retained components, with 0 for those beyond the rank."""
+    eigenvectors: Floats
+    total_variance: float
+    noise_variance: float
+    """The mean of the eigenvalues that are not retained."""
+    n: float
+    """The number of rows, or the sum of their weights."""
+
+
+def dataset_of(values: Values, names: tuple[Hashable, ...], weights: Floats | None) -> Dataset:
+    """The array as it is: no column is taken for anything but a variable."""
+    roles = Roles(names)
+    source = array_source(values, names, roles)
+    return Dataset(
+        source if weights is None else with_weights(source, weights),
+        roles,
+        precision_of([values.dtype]).repeat(len(names)),
+        sparse=is_sparse(values),
+    )
+
+
+def solve_rows(
+    values: Values,
+    weights: Floats | None,
+    names: tuple[Hashable, ...],
+    options: Options,
+    wanted: Wanted,
+    most: int,
+) -> Solution:
+    if weights is not None and not weights.sum() > 1:
+        raise InputError(
+            f"sample_weight counts how often each row occurs, but it sums to {weights.sum():g}, "
+            "no more than one sample. Multiply it so that it sums to the number of rows."
+        )
+    try:
+        analysis = analyse(dataset_of(values, names, weights), options)
+    except InputError:
+        counted = values if weights is None else values[weights > 0]
+        counted = counted.tocsr() if is_sparse(counted) else counted
+        low, high = dense(counted.min(axis=0)).ravel(), dense(counted.max(axis=0)).ravel()
+        if not (np.isfinite(low) & (low == high)).all():
+            raise
+        n = values.shape[0] if weights is None else weights.sum()
+        return _without_variance(low.astype(float), n, wanted, most)
+    assert analysis.training is not None
+    return _padded(analysis, analysis.training.moments.weight, wanted, most)
+
+
+def solve_moments(
+    moments: Moments, dataset: Dataset, options: Options, wanted: Wanted, most: int
+) -> Solution:
+    """`dataset` describes the columns, and need hold no rows."""
+    if moments.count < 2 or moments.weight <= 1 or not (moments.squares > 0).any():
+        return _without_variance(moments.mean, moments.weight, wanted, most)
+    source, columns = dataset.source, np.arange(len(moments.mean))
+    screened = Screened(Survey(moments, source, [], None), moments, columns, source, source)
+    found = estimate(dataset, screened, options)
+    problem, rules = replace(found.problem, rows=None), Rules(found.basis)
+    model = decompose(problem, rules, options.n_components, ())
+    return _padded(Analysis(model, rules, options, problem), moments.weight, wanted, most)
+
+
+def moments_behind(solution: Solution, rows: int) -> Moments:
+    """The moments of the `rows` that were fitted, so that batches can be added to them."""
+    scaling, varying, analysis = solution.scaling, solution.varying, solution.analysis
+    scatter = np.zeros((len(scaling.scale),) * 2)
+    if analysis is not None:
+        matrix = None if analysis.model.basis.statistics.gaps.any() else full_matrix(analysis)
+        if matrix is None:
+            raise InputError(
+                "partial_fit cannot go on exactly from a fit that had gaps or found only leading "
+                "components. Start from a new estimator, and pass every batch to partial_fit."
+            )
+        scale = scaling.scale[varying]
+        scatter[np.ix_(varying, varying)] = matrix * np.outer(scale, scale) * (solution.n - 1)
+    return Moments(rows, solution.n, solution.n, scaling.center, scaling.remainder, scatter)
+
+
+def _padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution:
+    model = analysis.model
+    schema, spectrum, total = model.basis.schema, model.spectrum, model.basis.total_variance
+    p, varying = len(schema.columns), _places(schema.variables, schema.columns)
+    count = chosen_count(wanted, spectrum.eigenvalues, n, most)
+    values, vectors = spectrum.eigenvalues[:count], spectrum.eigenvectors[:, :count]
+    # A sum of the rest keeps the digits that a difference from the total would lose.
+    rest = total - values.sum() if model.rank is None else spectrum.eigenvalues[count:].sum()
+    unretained = min(round(n), p) - count
+
+    scaling = model.basis.scaling
+    if len(varying) < p:
+        constants = np.nan_to_num([schema.set_aside.get(name, 0.0) for name in schema.columns])
+        parts = np.array([constants, np.zeros(p), np.ones(p), np.zeros(p)])
+        parts[:, varying] = scaling.center, scaling.remainder, scaling.scale, scaling.spread
+        scaling = Scaling(*parts)
+    problem = None if analysis.problem is None else replace(analysis.problem, rows=None)
+    return Solution(
+        replace(analysis, training=None, problem=problem, options=Options()),
+        varying,
+        scaling,
+        np.concatenate([values, np.zeros(count - len(values))]),
+        _completed(vectors, varying, p, count),
+        total,
+        max(float(rest), 0.0) / unretained if unretained > 0 else 0.0,
+        n,
+    )
+
+
+def _without_variance(constants: Floats, n: float, wanted: Wanted, most: int) -> Solution:
+    p, count = len(constants), chosen_count(wanted, np.zeros(0), n, most)
+    scaling = Scaling(constants, np.zeros(p), np.ones(p), np.zeros(p))
+    return Solution(None, np.arange(0), scaling, np.zeros(count), np.eye(p, count), 0.0, 0.0, n)
+
+
+def _places(some: Sequence[Hashable], names: Sequence[Hashable]) -> Indices:
+    if len(some) == len(names):
+        return np.arange(len(names))
+    wanted = set(some)
+    return np.flatnonzero([name in wanted for name in names])
+
+
+def _completed(vectors: Floats, varying: Indices, p: int, count: int) -> Floats:
+    """`count` orthonormal columns over all p variables, of which `vectors` are the first."""
+    rank = vectors.shape[1]
+    if rank == count and len(varying) == p:
+        return vectors
+    result = np.zeros((p, count))
+    result[varying if len(varying) < p else slice(None), :rank] = vectors
+    # The directions without variance are the constant columns, and then any outside `vectors`.
+    constant = np.delete(np.arange(p), varying)[: count - rank]
+    filled = rank + len(constant)
+    result[constant, np.arange(rank, filled)] = 1
+    if filled < count:
+        others = np.random.default_rng(0).standard_normal((len(varying), count - filled))
+        for _ in range(1 if 2 * count < len(varying) else 2):
+            others = np.linalg.qr(others - vectors @ (vectors.T @ others))[0]
+        result[varying, filled:] = others * signs(others)
+    return result
