@@ -21,6 +21,11 @@ def array_checks(estimator: Any) -> dict[str, Any]:
 
 
 def checked(estimator: Any, rows: Any, reset: bool = False, least_rows: int = 1) -> Values:
+    if _needs_no_checks(estimator, rows, least_rows):
+        if reset:
+            estimator.n_features_in_ = rows.shape[1]
+        if rows.shape[1] == estimator.n_features_in_:
+            return rows
     return validate_data(
         estimator, rows, reset=reset, ensure_min_samples=least_rows, **array_checks(estimator)
     )
@@ -51,4 +56,17 @@ def fit_options(estimator: Any, count: int, weights: Floats | None) -> Options:
         weights=weights,
         weight_kind="frequency",
         progress=False,
+    )
+
+
+def _needs_no_checks(estimator: Any, rows: Any, least_rows: int) -> bool:
+    """A plain array. Looking for a frame in it would take a third of the time of a small fit."""
+    return (
+        type(rows) is np.ndarray
+        and rows.ndim == 2
+        and rows.dtype in KEPT_TYPES
+        and len(rows) >= least_rows
+        and rows.shape[1] > 0
+        and estimator.missing != "error"
+        and "feature_names_in_" not in vars(estimator)
     )

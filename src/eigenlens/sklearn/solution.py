@@ -25,6 +25,9 @@ from eigenlens.options import Options
 from eigenlens.sklearn.dimension import Wanted, chosen_count
 from eigenlens.spectrum.finish import signs
 
+# A fit's own options hold its weights, which a pickled estimator must not carry.
+NO_OPTIONS = Options()
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -130,7 +133,7 @@ def _padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution
         scaling = Scaling(*parts)
     problem = None if analysis.problem is None else replace(analysis.problem, rows=None)
     return Solution(
-        replace(analysis, training=None, problem=problem, options=Options()),
+        replace(analysis, training=None, problem=problem, options=NO_OPTIONS),
         varying,
         scaling,
         np.concatenate([values, np.zeros(count - len(values))]),
