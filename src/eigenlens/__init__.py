@@ -7,7 +7,7 @@ from eigenlens.errors import DataWarning, InputError
 
 if TYPE_CHECKING:
     from eigenlens import image
-    from eigenlens.api.entry import pca, pca_from_matrix
+    from eigenlens.api.entry import load, pca, pca_from_matrix
     from eigenlens.api.fit import Fit
     from eigenlens.api.tensor import TensorFit, tensor_pca
 
@@ -18,6 +18,7 @@ __all__ = [
     "InputError",
     "TensorFit",
     "image",
+    "load",
     "pca",
     "pca_from_matrix",
     "tensor_pca",
@@ -25,6 +26,7 @@ __all__ = [
 
 # Imported on first use, so that `eigenlens --help` does not wait for pandas.
 _HOMES = {
+    "load": "api.entry",
     "pca": "api.entry",
     "pca_from_matrix": "api.entry",
     "Fit": "api.fit",

@@ -10,6 +10,7 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.matrix import analyse_matrix
 from eigenlens.fitting.run import analyse
 from eigenlens.options import Options
+from eigenlens.writing import PathLike
 
 
 def pca(data: Any, **options: Any) -> Fit:
@@ -32,6 +33,13 @@ def pca_from_matrix(matrix: Any, n_observations: int | None = None, **options: A
     test need `n_observations`.
     """
     return _announced(analyse_matrix(matrix, n_observations, Options.from_keywords(options)))
+
+
+def load(path: PathLike) -> Fit:
+    """Open a model written by `Fit.save`. It has no rows, and opening it runs no code."""
+    from eigenlens.api import saving
+
+    return Fit(saving.load(path))
 
 
 def _announced(analysis: Analysis) -> Fit:

@@ -24,6 +24,7 @@ from eigenlens.model.calibration import Calibration
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import Document, Section
 from eigenlens.present.sections.fit import fit_document, fit_sections
+from eigenlens.writing import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +32,8 @@ class Fit(Result):
     """A fitted PCA. It never changes, and computes each result when that is first asked for."""
 
     _analysis: Analysis
+    saved: tuple[Result, ...] = ()
+    """In a loaded model: the rotations, regressions and clusters that were saved with it."""
 
     @property
     def n_components(self) -> int:
@@ -127,6 +130,12 @@ class Fit(Result):
             return Monitoring(limits_for_fitted_rows(self._analysis, confidence), rows)
         limits = limits_for_new_rows(self._analysis, self._calibration, confidence)
         return Monitoring(limits, self.project(new, **reading))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, without its rows, to one file for `load` and `eigenlens apply`."""
+        from eigenlens.api.saving import save
+
+        save(path, self._analysis, self._calibration)
 
     @cached_property
     def _calibration(self) -> Calibration | None:

@@ -16,6 +16,7 @@ def analyze(
     *,
     matrix: bool = False,
     n_observations: int | None = None,
+    save: str | None = None,
     json: bool = False,
     flags: FitFlags | None = None,
     outputs: Outputs | None = None,
@@ -39,11 +40,14 @@ def analyze(
         The file holds a covariance or correlation matrix.
     n_observations
         How many observations the matrix is based on.
+    save
+        A file for the model, with any rotation, regression and clusters, for eigenlens apply.
     json
         Print one JSON object instead of the summary.
     """
     from eigenlens.api.result import Result
     from eigenlens.cli.printing import print_sections
+    from eigenlens.model.saved.container import check_model_file
     from eigenlens.present.json_form import json_text
 
     options = (flags or FitFlags()).keywords()
@@ -52,7 +56,9 @@ def analyze(
     if matrix and outputs and outputs.scores:
         raise InputError("--scores needs rows, and a matrix has none. Analyse the rows themselves.")
     outputs = outputs or Outputs()
-    outputs.check(data)
+    outputs.check(data, also=save)
+    if save:
+        check_model_file(save, [data])
     fit = el.pca_from_matrix(data, n_observations, **options) if matrix else el.pca(data, **options)
     results: list[Result] = []
     document = fit._document(*results)
@@ -60,6 +66,8 @@ def analyze(
     if training := fit._analysis.training:
         more = [columns for result in results for columns in result._row_columns()]
         outputs.write_scores(fit._analysis.model, training.source, more)
+    if save:
+        fit.save(save)
     if json:
         print(json_text(document.fields(), document.sections))
     else:

@@ -25,6 +25,7 @@ app = App(
     result_action="return_value",
 )
 app.command("eigenlens.cli.analyze:analyze")
+app.command("eigenlens.cli.apply:apply")
 app.command(tensor)
 app.command("eigenlens.cli.image:app", name="image", help="Compress or denoise an image.")
 

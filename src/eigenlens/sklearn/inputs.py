@@ -8,8 +8,10 @@ from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from eigenlens.arrays import Floats, Values
 from eigenlens.fitting.decompose import AtMost
-from eigenlens.options import Options
+from eigenlens.options import Options, check_choice
 
+# NIPALS is left out: its scores are not the rows times the components.
+MISSING_METHODS = ("em", "pairwise", "drop", "mean", "error")
 # Any other type becomes the first.
 KEPT_TYPES = [np.float64, np.float32, *(np.dtype(f"{k}{n}") for k in "iu" for n in (1, 2, 4, 8))]
 
@@ -46,6 +48,7 @@ def column_names(estimator: Any) -> tuple[Hashable, ...]:
 
 
 def fit_options(estimator: Any, count: int, weights: Floats | None) -> Options:
+    check_choice("missing", estimator.missing, MISSING_METHODS)
     scale = estimator.scale
     if scale is None or isinstance(scale, bool | np.bool_):
         scale = "standard" if scale else "none"

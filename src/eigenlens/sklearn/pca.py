@@ -59,7 +59,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         Whether `transform` divides each score by its deviation. Nothing else changes.
     scale : bool, "none", "standard", "pareto", or a divisor for each feature
         True or "standard" analyses correlations, dividing by deviations with n - 1.
-    missing : str
+    missing : "em", "pairwise", "drop", "mean" or "error"
         How NaN is treated, as in `eigenlens.pca`. "error" refuses it, as scikit-learn does.
     copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer, random_state
         Accepted, and without effect: the input is never changed and the answer is always exact.

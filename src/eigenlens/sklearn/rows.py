@@ -10,13 +10,14 @@ from eigenlens.arrays import Floats, Values, dense, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.census import refuse_infinities
 from eigenlens.data.memory import MemorySource
-from eigenlens.data.moments import CHUNK_BYTES, deviations
 from eigenlens.data.scaling import FAR_FROM_ZERO
+from eigenlens.data.tiles import CACHED_CELLS, SMALL_PRODUCT, tiles_pay
 from eigenlens.model import projection
 from eigenlens.sklearn.solution import Solution
 
 # How many deviations from zero a column may lie, for each type to be centred after the product.
 NEAR_ZERO = {np.dtype(np.float64): FAR_FROM_ZERO, np.dtype(np.float32): 30.0}
+TILE_ROWS = 32
 
 
 def result_type(values: Values) -> Any:
@@ -79,8 +80,15 @@ def refuse_bad_cells(solution: Solution, block: Block) -> None:
 
 def _product(values: NDArray[Any], slopes: NDArray[Any], shift: NDArray[Any], out: Any) -> None:
     """out = values @ slopes - shift, shifting each run of results while it is in the cache."""
-    rows = max(CHUNK_BYTES // (8 * len(slopes)) // 64 * 64, 1024)
-    for start in range(0, len(values), rows):
-        run = out[start : start + rows]
-        np.matmul(values[start : start + rows], slopes, out=run)
-        deviations(run, shift, out=run)
+    (n, p), k, height = values.shape, len(shift), TILE_ROWS
+    thin = n > 1024 and height * p * k <= SMALL_PRODUCT
+    done = n - n % height if thin and values.flags.c_contiguous and tiles_pay() else 0
+    step = height * max(CACHED_CELLS // (height * p), 1)
+    shifts = np.tile(shift, (height, 1)) if done else shift
+    for start in range(0, done, step):
+        run = slice(start, min(start + step, done))
+        tiles = out[run].reshape(-1, height, k)
+        np.matmul(values[run].reshape(-1, height, p), slopes, out=tiles)
+        tiles -= shifts
+    np.matmul(values[done:], slopes, out=out[done:])
+    out[done:] -= shift

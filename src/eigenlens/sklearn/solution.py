@@ -49,7 +49,7 @@ class Solution:
 def dataset_of(values: Values, names: tuple[Hashable, ...], weights: Floats | None) -> Dataset:
     """The array as it is: no column is taken for anything but a variable."""
     roles = Roles(names)
-    source = array_source(values, names, roles)
+    source = array_source(values, names, roles, scheduler=None)
     return Dataset(
         source if weights is None else with_weights(source, weights),
         roles,

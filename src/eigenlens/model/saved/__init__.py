@@ -1,0 +1,1 @@
+"""The saved model: its file, the forms that values take in it, and the fields of a model."""

@@ -1,0 +1,84 @@
+"""What came of applying a saved model to new rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.methods.application import Outcome
+from eigenlens.methods.monitoring.limits import Limits
+from eigenlens.model.record import Model
+from eigenlens.present.cells import label_text
+from eigenlens.present.document import Depth, Document, Exhibit, Item, Prose, Section
+from eigenlens.present.sections.monitoring import monitoring_section
+from eigenlens.words import counted
+
+
+def application_document(
+    model: Model,
+    limits: Limits | None,
+    outcome: Outcome,
+    notes: Sequence[str],
+    paths: tuple[str, str],
+) -> Document:
+    """`paths` are those of the saved model and of the new rows."""
+    saved, data = ("standard input" if path == "-" else Path(path).name for path in paths)
+    n = model.basis.n_observations
+    description = (
+        f"{counted(outcome.rows, 'row')} from {data}, placed on the "
+        f"{counted(model.n_components, 'component')} of {saved}, a model of "
+        f"{counted(len(model.variables), 'variable')}"
+        + (f" fitted on {counted(n, 'observation')}." if n else ".")
+    )
+    items = [Prose(lambda: [description]), Prose(lambda: notes, bullets=True), *_tables(outcome)]
+    sections = [Section("What was scored", items)]
+    if limits is not None and outcome.tally is not None:
+        sections.append(monitoring_section(limits, outcome.tally))
+    fields = partial(_fields, model, limits, outcome, notes)
+    return Document(f"{data} under the model {saved}", sections, fields, paths)
+
+
+def _tables(outcome: Outcome) -> Iterator[Item]:
+    if not outcome.rows:
+        return
+    yield Exhibit(
+        "new_rows",
+        "The new rows",
+        "The fitted rows' scores averaged 0, so a mean far from that shows a drift.",
+        lambda: pd.DataFrame(
+            np.array(list(outcome.ranges.values())) / [outcome.rows, 1, 1],
+            pd.Index(list(outcome.ranges)),
+            ["mean", "lowest", "highest"],
+        ),
+        depth=Depth.SUMMARY,
+    )
+    if outcome.counts:
+        yield Exhibit(
+            "new_rows_by_cluster",
+            "New rows in each cluster",
+            "Each row goes to the cluster whose centre is nearest.",
+            lambda: pd.DataFrame(outcome.counts).fillna(0).astype(int).sort_index(),
+            "count",
+            depth=Depth.SUMMARY,
+        )
+
+
+def _fields(
+    model: Model, limits: Limits | None, outcome: Outcome, notes: Sequence[str]
+) -> dict[str, Any]:
+    found = outcome.tally
+    return {
+        "n_observations": outcome.rows,
+        "n_components": model.n_components,
+        "variables": [label_text(name) for name in model.variables],
+        "confidence": limits and limits.confidence,
+        "t2_limit": limits and limits.t2,
+        "q_limit": None if limits is None or np.isnan(limits.q) else limits.q,
+        "alarms": found and found.alarms,
+        "t2_alarms": found and found.t2_alarms,
+        "q_alarms": found and found.q_alarms,
+        "notes": list(notes),
+    }

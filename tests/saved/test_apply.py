@@ -1,0 +1,100 @@
+"""eigenlens apply, beside the library's own answers."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import eigenlens as el
+from eigenlens.cli import main
+from tests.support import assert_close, factor_table
+
+ROWS = pd.DataFrame(factor_table(230, 6, factors=2, noise=0.3), columns=list("abcdef"))
+ROWS.index = pd.Index([f"lot{i}" for i in range(230)], name="lot")
+GOOD = ROWS[200:] * 0.3
+BAD = GOOD.assign(d=GOOD["d"] + 5 * (GOOD.index == "lot207"))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    ROWS[:200].to_csv("train.csv")
+    GOOD.to_csv("good.csv")
+    BAD.to_csv("bad.csv")
+    assert main(["analyze", "train.csv", "--n-components", "2", "--save", "model"]) == 0
+    capsys.readouterr()
+    return tmp_path
+
+
+def test_columns_are_matched_by_name_and_the_reading_flags_apply():
+    new = BAD.iloc[:, ::-1].assign(remark="x")
+    new.iloc[3, 2] = np.nan
+    new.to_csv("new.csv", sep=";", decimal=",")
+    flags = ["--separator", ";", "--decimal", ",", "--confidence", "0.99", "--scores", "out.csv"]
+    assert main(["apply", "model", "new.csv", *flags]) == 0
+    fit, written = el.pca("train.csv", n_components=2), pd.read_csv("out.csv", index_col=0)
+    expected = fit.project(new).scores.join(fit.monitor(new, 0.99).table)
+    pd.testing.assert_frame_equal(written[expected.columns], expected)
+
+
+def test_an_alarm_fails_the_pipeline_only_if_asked_and_after_the_outputs(folder, capsys):
+    assert main(["apply", "model", "good.csv", "--fail-on-alarm"]) == 0
+    assert "No alarm in 30 rows" in capsys.readouterr().out
+    assert main(["apply", "model", "bad.csv"]) == 0
+    assert "lot207" in capsys.readouterr().out
+    outputs = ["--scores", "out.parquet", "--report", "out.html", "--json"]
+    assert main(["apply", "model", "bad.csv", "--fail-on-alarm", *outputs]) == 3
+    answer = json.loads(capsys.readouterr().out)
+    assert (answer["n_observations"], answer["alarms"], answer["q_alarms"]) == (30, 1, 1)
+    assert answer["tables"]["alarms"]["rows"] == ["lot207"]
+    assert answer["tables"]["alarm_causes"]["rows"] == ["d"]
+    assert pd.read_parquet("out.parquet")["q_alarm"].tolist() == [i == 7 for i in range(30)]
+    assert (folder / "out.html").stat().st_size
+
+
+def test_a_model_without_limits_scores_but_cannot_pass_a_pipeline(capsys):
+    fit = el.pca("train.csv", center=False)
+    fit.save("model")
+    assert main(["apply", "model", "good.csv", "--scores", "out.csv"]) == 0
+    assert "cannot monitor" in capsys.readouterr().out
+    assert_close(pd.read_csv("out.csv", index_col=0), fit.project(GOOD).scores)
+    assert main(["apply", "model", "good.csv", "--fail-on-alarm"]) == 2
+
+
+@pytest.mark.parametrize("outputs", [[], ["--scores", "out.parquet"]])
+def test_a_streamed_folder_is_read_once(folder, outputs, capsys, monkeypatch):
+    from eigenlens.data.streamed import StreamedSource
+
+    (folder / "parts").mkdir()
+    for start in range(0, 30, 4):
+        BAD[start : start + 4].to_parquet(f"parts/{start:02}.parquet", index=False)
+    loaded, load = [], StreamedSource._load
+    monkeypatch.setattr(StreamedSource, "_load", lambda s, n: loaded.append(n) or load(s, n))
+    assert main(["apply", "model", "parts", "--json", *outputs]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert sorted(loaded) == list(range(8))
+    assert answer["tables"]["alarms"]["rows"] == ["7"]
+    scores = el.load("model").project(BAD).scores
+    assert_close(answer["tables"]["new_rows"]["values"], scores.agg(["mean", "min", "max"]).T)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["apply", "good.csv", "model"], "not a saved Eigenlens model"),
+        (["apply", "absent", "good.csv"], "Cannot read absent"),
+        (["apply", "model", "short.csv", "--scores", "out.csv"], "lack 'c'"),
+        (["apply", "model", "infinite.csv", "--scores", "out.csv"], "not a finite"),
+        (["apply", "model", "good.csv", "--scores", "good.csv"], "it is the input"),
+        (["apply", "model", "good.csv", "--confidence", "95"], "fraction"),
+        (["analyze", "train.csv", "--save", "train.csv"], "it is the input"),
+    ],
+)
+def test_bad_input_is_refused_and_writes_nothing(folder, arguments, cause, capsys):
+    GOOD.drop(columns="c").to_csv("short.csv")
+    GOOD.assign(c=np.inf).to_csv("infinite.csv")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert main(arguments) == 2
+    assert cause in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
