@@ -8,6 +8,8 @@ import pytest
 
 import eigenlens as el
 from eigenlens.cli import main
+from eigenlens.data.files import limits
+from eigenlens.data.streamed import StreamedSource
 from tests.support import assert_close, factor_table
 
 ROWS = pd.DataFrame(factor_table(230, 6, factors=2, noise=0.3), columns=list("abcdef"))
@@ -64,8 +66,8 @@ def test_a_model_without_limits_scores_but_cannot_pass_a_pipeline(capsys):
 
 @pytest.mark.parametrize("outputs", [[], ["--scores", "out.parquet"]])
 def test_a_streamed_folder_is_read_once(folder, outputs, capsys, monkeypatch):
-    from eigenlens.data.streamed import StreamedSource
-
+    monkeypatch.setattr(limits, "HELD_BYTES", 100)
+    monkeypatch.setattr(limits, "HELD_WIDE_BYTES", 100)
     (folder / "parts").mkdir()
     for start in range(0, 30, 4):
         BAD[start : start + 4].to_parquet(f"parts/{start:02}.parquet", index=False)
