@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Floats, Values, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
+from eigenlens.data.sparse_views import sparse_rows
 from eigenlens.errors import InputError
 from eigenlens.threads import thread_count
 
@@ -106,7 +107,13 @@ class MemorySource(Source):
     @cached_property
     def n_blocks(self) -> int:
         count = stored_bytes(self.values) // BLOCK_BYTES
-        if count > 2 and not isinstance(self.values, ColumnStack | MappedRows):
+        if is_sparse(self.values):
+            # A sparse cell is far more work than a dense one, so threads pay much sooner.
+            count = max(
+                count // 4,
+                min(16 * stored_bytes(self.values) // BLOCK_BYTES, 2 * thread_count(None)),
+            )
+        elif count > 2 and not isinstance(self.values, ColumnStack | MappedRows):
             # Blocks that are views cost no memory, so they grow once each core has a few.
             count = min(count, max(count // 4, 4 * thread_count(None)))
         count = min(count, self.n_rows // self.least_block_rows)
@@ -123,19 +130,10 @@ class MemorySource(Source):
         start, stop = (self.n_rows * edge // self.n_blocks for edge in (number, number + 1))
         rows = slice(start, stop)
         return Block(
-            _sparse_rows(self.values, rows) if is_sparse(self.values) else self.values[rows],
+            sparse_rows(self.values, rows) if is_sparse(self.values) else self.values[rows],
             pd.RangeIndex(start, stop) if self.positions is None else self.positions[rows],
             None if self.labels is None else self.labels[rows],
             None if self.weights is None else self.weights[rows],
             None if self.extras is None else self.extras.iloc[rows],
             number,
         )
-
-
-def _sparse_rows(values: Values, rows: slice) -> Values:
-    """A view of the rows. SciPy's own slicing and constructor would both copy them."""
-    cells = slice(values.indptr[rows.start], values.indptr[rows.stop])
-    view = type(values)((rows.stop - rows.start, values.shape[1]), dtype=values.dtype)
-    view.data, view.indices = values.data[cells], values.indices[cells]
-    view.indptr = values.indptr[rows.start : rows.stop + 1] - values.indptr[rows.start]
-    return view

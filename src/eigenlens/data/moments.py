@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+from eigenlens.data.sparse_views import sparse_transpose
 from eigenlens.data.tiles import PANEL_ROWS, cross_product
 
 CHUNK_BYTES = 2**20
@@ -165,10 +166,11 @@ def _near_mean(values: Values) -> Floats:
     n = values.shape[0]
     if is_sparse(values):
         # A column that is mostly zeros lies within a deviation of zero, and must stay sparse.
-        filled = np.bincount(values.indices, minlength=values.shape[1]) > n / 2
+        sample = values[:: -(-n // ORIGIN_SAMPLE)]
+        filled = np.bincount(sample.indices, minlength=values.shape[1]) > sample.shape[0] / 2
         origin = np.zeros(values.shape[1])
         if filled.any():
-            origin[filled] = _near_mean(dense(values[:: -(-n // ORIGIN_SAMPLE)][:, filled]))
+            origin[filled] = _near_mean(dense(sample[:, filled]))
         return origin
     # Going through the first row gives a constant column exactly its value.
     first = values[0].astype(np.float64)
@@ -202,13 +204,15 @@ def _sparse_sums(
     shifted = values.astype(np.float64, copy=False)
     if origin.any():
         shifted = shifted - csr_array(np.ones((n, 1))) @ csr_array(origin[None, :])
-    weighted = shifted if weights is None else shifted.multiply(weights[:, None]).tocsr()
-    sums = np.ones(n) @ weighted
+    row_weights, transposed = np.ones(n) if weights is None else weights, sparse_transpose(shifted)
+    sums = transposed @ row_weights
     if not full:
-        return sums, np.ones(n) @ shifted.multiply(weighted)
+        transposed.data = np.square(transposed.data)
+        return sums, transposed @ row_weights
+    weighted = shifted if weights is None else shifted.multiply(weights[:, None]).tocsr()
     if shifted.nnz > 0.05 * n * p:
         # At this density BLAS on short dense runs beats the sparse product.
         rows = max(CHUNK_BYTES // (8 * p), 256)
         runs = [slice(start, start + rows) for start in range(0, n, rows)]
         return sums, sum(dense(shifted[run]).T @ dense(weighted[run]) for run in runs)  # type: ignore[return-value]
-    return sums, dense(shifted.T @ weighted)
+    return sums, dense(transposed @ weighted)

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, shown once a pass over the data proves long."""
+"""A progress bar on standard error, shown once the work proves long."""
 
 import sys
 import time
@@ -10,18 +10,20 @@ Item = TypeVar("Item")
 PATIENCE_SECONDS = 1.0
 
 
-def tracked(items: Iterator[Item], total: int, progress: bool | None) -> Iterator[Item]:
+def tracked(
+    items: Iterator[Item], total: int | None, progress: bool | None, doing: str = "Reading rows"
+) -> Iterator[Item]:
     if progress is None:
         progress = sys.stderr is not None and sys.stderr.isatty()
-    return _with_bar(items, total) if progress else items
+    return _with_bar(items, total, doing) if progress else items
 
 
-def _with_bar(items: Iterator[Item], total: int) -> Iterator[Item]:
+def _with_bar(items: Iterator[Item], total: int | None, doing: str) -> Iterator[Item]:
     start, done = time.monotonic(), 0
     for item in items:
         yield item
         done += 1
-        if done < total and time.monotonic() - start > PATIENCE_SECONDS:
+        if done != total and time.monotonic() - start > PATIENCE_SECONDS:
             break
     else:
         return
@@ -29,7 +31,7 @@ def _with_bar(items: Iterator[Item], total: int) -> Iterator[Item]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Reading rows", total=total, completed=done)
+        task = bar.add_task(doing, total=total, completed=done)
         for item in items:
             yield item
             bar.advance(task)

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
 from eigenlens.data.moments import Moments, centred_chunks, deviations
+from eigenlens.data.sparse_views import sparse_transpose
 from eigenlens.data.tiles import there_and_back
 
 # Centring after a product costs as many digits as the centre is deviations from zero.
@@ -93,7 +94,7 @@ class Scaling:
 
     def sparse_transposed_times(self, values: Values, scores: Floats) -> Floats:
         """Z' @ scores."""
-        result: Floats = values.T @ scores
+        result: Floats = sparse_transpose(values) @ scores
         result -= np.outer(self.center, np.ones(len(scores)) @ scores)
         if len(self._far):
             result[self._far] = self._far_deviations(values).T @ scores

@@ -1,15 +1,19 @@
 """The route for a few components of a large matrix: block Lanczos with thick restarts."""
 
-from collections.abc import Callable
+import itertools
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from eigenlens.arrays import EPSILON, Floats
+from eigenlens.data.progress import tracked
 from eigenlens.spectrum.finish import Spectrum, finish
 from eigenlens.spectrum.problem import TRUSTED, Problem, Request, Rows
 from eigenlens.spectrum.symmetric import eigenpairs
+from eigenlens.threads import blas_limit
 
-RESIDUAL = 2e-7
+RESIDUAL = 5e-7
 # The eigenvalue after the last one wanted only has to settle a retention rule.
 FOLLOWING_RESIDUAL = 1e-2
 SEED = 0
@@ -31,11 +35,17 @@ def solve(problem: Problem, rows: Rows, request: Request, budget: float) -> Spec
         False, request.most, lambda values: request.count(values * total), request.fixed
     )
     for width in (block_width(rows, request.most), request.most + 1):
-        found = _iterate(multiply, len(problem.diagonal), scaled, width, budget)
+        steps: Iterator[int] = (
+            itertools.count() if math.isinf(budget) else iter(range(math.ceil(budget / width)))
+        )
+        steps = tracked(steps, None, rows.source.progress, "Iterating")
+        # Idle BLAS threads spin for a while, which would take the cores from the next pass.
+        with blas_limit(1 if rows.source.n_blocks > 1 else None):
+            found = _iterate(multiply, len(problem.diagonal), scaled, width, steps)
         if found is None:
             return None
         values, vectors, following = found
-        if values[-1] < TRUSTED * values[0] and np.isfinite(budget):
+        if values[-1] < TRUSTED * values[0] and math.isfinite(budget):
             return None
         # A block sees no more copies of a repeated eigenvalue than it has columns.
         if not (values[width - 1 :] > (1 - 1e-6) * values[: max(len(values) - width + 1, 0)]).any():
@@ -57,7 +67,11 @@ def capacity(count: int, width: int) -> int:
 
 
 def _iterate(
-    multiply: Callable[[Floats], Floats], size: int, request: Request, width: int, budget: float
+    multiply: Callable[[Floats], Floats],
+    size: int,
+    request: Request,
+    width: int,
+    steps: Iterator[int],
 ) -> tuple[Floats, Floats, float] | None:
     """Vectors are rows here, so that the part of the basis in use is contiguous."""
     random = np.random.default_rng(SEED)
@@ -67,10 +81,10 @@ def _iterate(
         return None
     basis, projected = np.empty((room, size)), np.zeros((room, room))
     block = _orthonormal(random.standard_normal((width, size)), basis[:0], random)
-    used = spent = 0
-    while spent < budget:
+    used = 0
+    for _ in steps:
         new = slice(used, used + width)
-        basis[new], used, spent = block, used + width, spent + width
+        basis[new], used = block, used + width
         image = multiply(block)
         projected[new, :used] = image @ basis[:used].T
         projected[:used, new] = projected[new, :used].T
