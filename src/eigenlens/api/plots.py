@@ -6,7 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.options import Names, check_whole
+from eigenlens.present.figures.biplot import Scaling
+from eigenlens.present.figures.loadings import Kind
+from eigenlens.present.figures.matrix import matrix_plot
 from eigenlens.present.figures.ordination import Ordination
+from eigenlens.present.figures.scree import scree_plot
 from eigenlens.present.figures.style import Figure
 
 if TYPE_CHECKING:
@@ -29,6 +34,12 @@ class Plots:
     def __repr__(self) -> str:
         return f"<Plots: {', '.join(name for name in dir(type(self)) if name[0] != '_')}>"
 
+    def scree(self, n_components: int | None = None) -> "go.Figure":
+        """Eigenvalues and cumulative share, with the thresholds of the retention rules."""
+        if n_components is not None:
+            check_whole("n_components", n_components)
+        return plotly_figure(scree_plot(self._fit.analysis, n_components))
+
     def scores(
         self,
         x: Hashable = 1,
@@ -49,6 +60,49 @@ class Plots:
     def circle(self, x: Hashable = 1, y: Hashable | None = None) -> "go.Figure":
         """Each variable's correlations with two components; supplementary ones are dashed."""
         return plotly_figure(self._ordination.circle(x, y))
+
+    def biplot(
+        self,
+        x: Hashable = 1,
+        y: Hashable | None = None,
+        *,
+        color: Any = None,
+        scaling: Scaling = "distance",
+        labels: int | None = None,
+    ) -> "go.Figure":
+        """Rows as points and variables as arrows. `color` and `labels` are as in `scores`.
+
+        "distance" scaling draws scores and eigenvectors, which keeps the distances between rows;
+        "covariance" draws standardised scores and loadings, whose angles show correlations.
+        """
+        return plotly_figure(self._ordination.biplot(x, y, color, scaling, labels))
+
+    def space(
+        self,
+        x: Hashable = 1,
+        y: Hashable | None = None,
+        z: Hashable | None = None,
+        *,
+        color: Any = None,
+    ) -> "go.Figure":
+        """A rotatable view of three components, with the plane of two and the 95% ellipsoid."""
+        return plotly_figure(self._ordination.space(x, y, z, color))
+
+    def loadings(self, components: Names | None = None, *, kind: Kind | None = None) -> "go.Figure":
+        """Of the retained components unless told: a "heatmap" or, for spectra, "lines"."""
+        return plotly_figure(self._ordination.loadings(components, kind))
+
+    def contributions(self, component: Hashable = 1, *, of: str = "variables") -> "go.Figure":
+        """The largest contributions to a component, of "variables" or of "observations"."""
+        return plotly_figure(self._ordination.contributions(component, of))
+
+    def matrix(self) -> "go.Figure":
+        """The correlations between the variables, with those that load alike together."""
+        return plotly_figure(matrix_plot(self._fit))
+
+    def diagram(self, components: Names | None = None) -> "go.Figure":
+        """Each retained component, or each of `components`, linked to its main variables."""
+        return plotly_figure(self._ordination.diagram(components))
 
     @cached_property
     def _ordination(self) -> Ordination:

@@ -40,6 +40,12 @@ class Prose:
     write: Callable[[], Iterable[str]]
     bullets: bool = False
     depth: Depth = Depth.SUMMARY
+    heading: str = ""
+    """Stands over the text in a report."""
+    code: bool = False
+    """Whether it is to be typed as it stands."""
+    summary_only: bool = False
+    """Whether a report leaves it out, because it says the same more fully."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,10 @@ class Exhibit:
     """A number for each row: the highest are shown if not all can be. Else the first are."""
     dim_below: float | None = None
     """Smaller absolute values are played down."""
+    corner: str = ""
+    """Heads the row labels in a summary, where `title` is too long for that."""
+    headings: Mapping[Hashable, str] = field(default_factory=dict)
+    """What a page calls a column, where its name is one for programs."""
 
     def whole(self) -> pd.DataFrame:
         """The table in memory, also where `build` gives a lazy one."""

@@ -26,7 +26,9 @@ def render(sections: Iterable[Section], width: int = WIDTH, bold: bool = False) 
         if any(blocks):
             title = harmless(section.title)
             heading = f"\x1b[1m{title}\x1b[0m" if bold else title
-            parts.append(f"{heading}\n{'-' * _width(title)}\n" + "\n\n".join(filter(None, blocks)))
+            parts.append(
+                f"{heading}\n{'-' * text_width(title)}\n" + "\n\n".join(filter(None, blocks))
+            )
     return "\n\n".join(parts)
 
 
@@ -46,7 +48,7 @@ def _table(exhibit: Exhibit) -> Iterator[str]:
     table, remark = exhibit.shortened(MOST_ROWS, MOST_COLUMNS)
     if table.empty:
         return
-    columns = [_aligned([exhibit.title, *map(_label, table.index)], left=True)]
+    columns = [_aligned([exhibit.corner or exhibit.title, *map(_label, table.index)], left=True)]
     cells = formatted_columns(exhibit, table)
     for name, dtype, texts in zip(table.columns, table.dtypes, cells, strict=True):
         columns.append(_aligned([_label(name), *texts], left=dtype.kind == "O"))
@@ -62,12 +64,12 @@ def _label(label: object) -> str:
 
 def _aligned(texts: list[str], left: bool) -> list[str]:
     texts = [harmless(text) for text in texts]
-    widest = max(map(_width, texts))
-    pads = (" " * (widest - _width(text)) for text in texts)
+    widest = max(map(text_width, texts))
+    pads = (" " * (widest - text_width(text)) for text in texts)
     return [text + pad if left else pad + text for text, pad in zip(texts, pads, strict=True)]
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
     """Terminal cells: a Chinese character takes two, and an accent none."""
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
     return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)

@@ -1,16 +1,14 @@
 """Variables as arrows: the correlation circle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, Indices
+from eigenlens.present.figures.arrows import arrow_traces, choose_arrows
 from eigenlens.present.figures.scores import UNIT_CIRCLE, hover
 from eigenlens.present.figures.style import (
     FAINT,
-    INK,
-    LONGEST_LABEL,
     SEQUENTIAL,
     Figure,
     Trace,
@@ -20,10 +18,8 @@ from eigenlens.present.figures.style import (
     sequential_colour,
 )
 
-MOST_ARROWS = 24
-ARROWS_OF_MANY = 14
 MOST_DOTS = 1500
-REACH = 1.18
+REACH = 1.15
 
 
 def circle_plot(
@@ -59,58 +55,13 @@ def circle_plot(
         }
     )
     colours = [sequential_colour(part) for part in cos2[chosen]]
-    traces += arrow_traces(tips[chosen], correlations.index[chosen], colours)
+    arrows = correlations.iloc[chosen]
     if supplementary is not None and len(supplementary):
         shown = supplementary.iloc[choose_arrows(supplementary.to_numpy())]
-        traces += arrow_traces(shown.to_numpy(), shown.index, [INK] * len(shown), dashed=axes)
+        arrows = pd.concat([arrows, shown])
         remark += " Dashed arrows are supplementary variables."
     reach = REACH * max(1.0, float(abs(tips).max()))
+    ranges = np.array([[-reach, reach]] * 2)
+    traces += arrow_traces(arrows.to_numpy(), arrows.index.tolist(), colours, axes, ranges)
     frame = {"range": [-reach, reach], "dtick": 0.5}
     return plane(traces, title, axes, remark.strip(), xaxis=frame, yaxis=frame)
-
-
-def choose_arrows(tips: Floats) -> Indices:
-    """All variables, longest first; of many, the longest in each direction that has a long one."""
-    lengths = np.hypot(*tips.T)
-    order = np.argsort(-lengths, kind="stable")
-    if len(order) <= MOST_ARROWS:
-        return order
-    long = order[lengths[order] >= 0.5 * lengths.max()]
-    sectors = np.floor(np.arctan2(tips[long, 1], tips[long, 0]) / np.radians(12))
-    firsts: Indices = np.sort(np.unique(sectors, return_index=True)[1])
-    return long[firsts[:ARROWS_OF_MANY]]
-
-
-def arrow_traces(
-    tips: Floats, names: pd.Index, colours: Sequence[str], dashed: Sequence[str] = ()
-) -> Iterator[Trace]:
-    """Labelled arrows from the origin. `dashed`, the axes' titles, marks supplementary ones."""
-    for (x, y), colour in zip(tips.tolist(), colours, strict=True):
-        yield {
-            "mode": "lines+markers",
-            "x": [0, x],
-            "y": [0, y],
-            "line": {"color": colour, "width": 1.6, "dash": "5px,4px" if dashed else "solid"},
-            "marker": {
-                "symbol": "arrow",
-                "angleref": "previous",
-                "size": [0, 11],
-                "opacity": 1,
-                "line": {"width": 0},
-            },
-            "hoverinfo": "skip",
-            "showlegend": False,
-        }
-    yield {
-        "mode": "markers+text",
-        "x": tips[:, 0],
-        "y": tips[:, 1],
-        "marker": {"size": 4, "color": "rgba(0,0,0,0)"},
-        "text": all_escaped(names, LONGEST_LABEL),
-        "textposition": "auto",
-        "textrank": 2,
-        "textfont": {"size": 12, "color": INK, "style": "italic" if dashed else "normal"},
-        "hovertext": all_escaped(names),
-        **({"hovertemplate": hover(dashed)} if dashed else {"hoverinfo": "skip"}),
-        "showlegend": False,
-    }

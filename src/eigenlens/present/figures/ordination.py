@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,16 @@ from eigenlens.fitting.run import keeping
 from eigenlens.interpret.components import shares
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.interpret.labels import component_position
-from eigenlens.options import check_fraction, check_whole
+from eigenlens.options import Names, as_names, check_choice, check_fraction, check_whole
 from eigenlens.present.figures import colouring
+from eigenlens.present.figures.biplot import Scaling, biplot
 from eigenlens.present.figures.circle import circle_plot
 from eigenlens.present.figures.cloud import Cloud, axis_count, cloud_of, variable_values
 from eigenlens.present.figures.colouring import Colouring
+from eigenlens.present.figures.contributions import contributions_plot, largest_row_contributions
+from eigenlens.present.figures.loadings import Kind, diagram_plot, loadings_plot
 from eigenlens.present.figures.scores import score_plot
+from eigenlens.present.figures.space import space_plot
 from eigenlens.present.figures.style import Figure, axis_title
 from eigenlens.words import counted, named, quoted, suggestion
 
@@ -60,6 +64,61 @@ class Ordination:
         if training is not None and training.dataset.roles.numbers:
             shown = fit.supplementary.variables.correlations.iloc[:, axes]
         return circle_plot(fit.variables.correlations.iloc[:, axes], self.titles(axes), shown)
+
+    def biplot(
+        self,
+        x: Hashable = 1,
+        y: Hashable | None = None,
+        color: Any = None,
+        scaling: Scaling = "distance",
+        labels: int | None = None,
+    ) -> Figure:
+        check_choice("scaling", scaling, get_args(Scaling))
+        check_marks(None, labels)
+        axes = self.axes([x, y], "A biplot")
+        cloud, fit = self.cloud(axes), self.reaching(axes)
+        points, others = cloud.scores[:, axes], self.supplementary_rows(axes)
+        roots = np.sqrt(fit.model.eigenvalues[axes]) if scaling == "covariance" else np.ones(2)
+        return biplot(
+            cloud,
+            points / roots,
+            fit.variables.eigenvectors.iloc[:, axes] * roots,
+            self.titles(axes),
+            self.colouring(color, cloud, points),
+            scaling,
+            labels,
+            None if others is None else others / roots,
+        )
+
+    def space(
+        self,
+        x: Hashable = 1,
+        y: Hashable | None = None,
+        z: Hashable | None = None,
+        color: Any = None,
+    ) -> Figure:
+        axes = self.axes([x, y, z], "A three-dimensional view")
+        cloud = self.cloud(axes)
+        points = cloud.scores[:, axes]
+        return space_plot(cloud, points, self.titles(axes), self.colouring(color, cloud, points))
+
+    def loadings(self, components: Names | None = None, kind: Kind | None = None) -> Figure:
+        check_choice("kind", kind, (None, *get_args(Kind)))
+        return loadings_plot(*self._loadings(components), kind)
+
+    def diagram(self, components: Names | None = None) -> Figure:
+        return diagram_plot(*self._loadings(components))
+
+    def contributions(self, component: Hashable = 1, of: str = "variables") -> Figure:
+        check_choice("of", of, ("variables", "observations"))
+        [place] = axes = self.axes([component], "A plot of contributions")
+        fit = self.reaching(axes)
+        if of == "variables":
+            parts, count = fit.variables.contributions.iloc[:, place], len(fit.model.variables)
+        else:
+            source = fit.analysis.require_rows("Contributions of rows").source
+            parts, count = largest_row_contributions(fit.model, source, place)
+        return contributions_plot(parts, count, self.titles(axes)[0], of)
 
     def axes(self, wanted: Sequence[Hashable | None], what: str) -> list[int]:
         """The positions of components, given by name or number. None is the first one left."""
@@ -123,6 +182,11 @@ class Ordination:
         else:
             values = ratio(np.square(points).sum(axis=1), cloud.squared_distances)
         return colouring.by_number(name, values)
+
+    def _loadings(self, components: Names | None) -> tuple[pd.DataFrame, list[str]]:
+        wanted = as_names(components)
+        axes = self.axes(wanted, "This figure") or [*range(self.fit.model.n_components)]
+        return self.reaching(axes).variables.loadings.iloc[:, axes], self.titles(axes)
 
     @cached_property
     def _wider(self) -> dict[int, Interpretation]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, Indices
+from eigenlens.arrays import Floats, Indices, ratio
 from eigenlens.present.figures.cloud import Cloud
 from eigenlens.present.figures.colouring import Colouring, Group, plain
 from eigenlens.present.figures.style import (
@@ -57,7 +57,7 @@ def score_plot(
         *outlines,
         *point_traces(cloud, points, axes, colouring),
         *_centres(cloud, points, axes, colouring),
-        *label_traces(cloud, points, np.square(points).sum(axis=1), labels),
+        *label_traces(cloud, points, outlyingness(points), labels),
         *supplementary_traces(supplementary, axes),
     ]
     remarks = [cloud.remark]
@@ -68,7 +68,13 @@ def score_plot(
 
 
 def legend(colouring: Colouring) -> dict[str, Any]:
-    return {"title": {"text": colouring.title}}
+    return {"title": {"text": colouring.title, "font": {"size": 12}}, "itemsizing": "constant"}
+
+
+def outlyingness(points: Floats) -> Floats:
+    """The squared distance from the origin, with each axis in units of its own spread."""
+    squares = np.square(points)
+    return np.asarray(ratio(squares, squares.mean(axis=0)).sum(axis=1))
 
 
 def point_traces(

@@ -19,7 +19,7 @@ Trace: TypeAlias = dict[str, Any]
 
 # Okabe and Ito's colours, with Tol's wine and indigo for their yellow and black.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#882255")
-SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x")
+SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down", "x")
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 INK, MUTED, FAINT, GRID = "#1f2933", "#5f6b78", "#b4bcc6", "#edf0f3"
 DIVERGING = [[0, "#2166ac"], [0.25, "#85b9d9"], [0.5, "#f7f7f7"], [0.75, "#f2a07c"], [1, "#b2182b"]]
@@ -65,7 +65,6 @@ TEMPLATE = {
             "y": 0,
             "yref": "container",
             "yanchor": "bottom",
-            "itemsizing": "constant",
             "font": {"size": 12},
         },
         "xaxis": _AXIS,
@@ -97,7 +96,8 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
 def named_axis(names: Sequence[Any], **settings: Any) -> dict[str, Any]:
     """An axis with `names` at 0, 1, 2, ... Plotly's own categories would merge equal ones."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": all_escaped(names, LONGEST_LABEL)}
-    return {**ticks, "showgrid": False, "zeroline": False, "tickfont": {"color": INK}, **settings}
+    bare = {"showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
+    return {**ticks, **bare, "tickfont": {"color": INK}, **settings}
 
 
 def figure(traces: Iterable[Trace], title: str, remark: str = "", **layout: Any) -> Figure:
@@ -128,8 +128,15 @@ def group_style(number: int) -> dict[str, str]:
 
 
 def colour_bar(title: str, **settings: Any) -> dict[str, Any]:
-    heading = {"text": escaped(title, LONGEST_LABEL), "side": "right"}
-    return {"title": heading, "thickness": 10, "len": 0.6, "outlinewidth": 0, **settings}
+    heading = {"text": escaped(title, LONGEST_LABEL), "side": "right", "font": {"size": 12}}
+    return {
+        "title": heading,
+        "thickness": 10,
+        "len": 0.6,
+        "outlinewidth": 0,
+        "tickfont": {"size": 11, "color": MUTED},
+        **settings,
+    }
 
 
 def translucent(colour: str, opacity: float) -> str:

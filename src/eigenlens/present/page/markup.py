@@ -36,7 +36,9 @@ class Cell:
 
 def prose_block(prose: Prose) -> dict[str, Any] | None:
     texts = [harmless(text) for text in prose.write() if text]
-    return {"kind": "prose", "texts": texts, "bullets": prose.bullets} if texts else None
+    form = "code" if prose.code else "list" if prose.bullets else "paragraphs"
+    block = {"kind": "prose", "texts": texts, "form": form, "heading": harmless(prose.heading)}
+    return block if texts else None
 
 
 def table_block(exhibit: Exhibit, most_rows: int, most_columns: int) -> dict[str, Any] | None:
@@ -55,7 +57,10 @@ def table_block(exhibit: Exhibit, most_rows: int, most_columns: int) -> dict[str
         "remark": remark,
         "corner": _label(": ".join(str(name) for name in table.index.names if name is not None)),
         "columns": [
-            (_label(name), any(cell.number is not None for cell in column))
+            (
+                _label(exhibit.headings.get(name, name)),
+                any(cell.number is not None for cell in column),
+            )
             for name, column in zip(table.columns, columns, strict=True)
         ],
         "rows": list(zip(map(_label, table.index), zip(*columns, strict=True), strict=True)),

@@ -6,8 +6,7 @@ const CONFIG = {
   showSendToCloud: false,
   modeBarButtonsToRemove: ["toImage", "select2d", "lasso2d", "autoScale2d", "resetCameraLastSave3d"],
 };
-const PRINT_WIDTH = 660;
-const IMAGE_WIDTH = 800;
+const USUAL_WIDTH = 800;
 const NARROW = 520;
 const TOP_MARGIN = 26;
 
@@ -35,7 +34,11 @@ function draw(figure, width = figure.clientWidth) {
   const { data, layout } = unpacked(variant);
   Object.assign(layout, { width, height: heightOf(variant, width), title: undefined });
   layout.margin.t = TOP_MARGIN;
+  if (width < 0.9 * USUAL_WIDTH) {
+    for (const trace of data) if (trace.meta === "placed") trace.textposition = "auto";
+  }
   if (width < NARROW) {
+    for (const trace of data) if (trace.textfont) trace.textfont.size = 10;
     Object.assign(layout.margin, { l: 36, r: 8 });
     // A finger on a plot should scroll the page.
     if (!layout.scene) layout.dragmode = false;
@@ -51,7 +54,7 @@ function download(figure, format) {
   const { data, layout } = unpacked(chosen(figure));
   const camera = figure.querySelector(".plot").layout?.scene?.camera;
   if (camera) layout.scene.camera = camera;
-  const size = { width: IMAGE_WIDTH, height: layout.height, scale: format === "png" ? 2.5 : 1 };
+  const size = { width: USUAL_WIDTH, height: layout.height, scale: format === "png" ? 2.5 : 1 };
   return Plotly.downloadImage({ data, layout }, { format, filename: figure.dataset.name, ...size });
 }
 
@@ -109,7 +112,7 @@ for (const heading of document.querySelectorAll("thead th")) {
 addEventListener("resize", refresh);
 addEventListener("beforeprint", () => {
   printing = true;
-  figures.forEach((figure) => draw(figure, PRINT_WIDTH));
+  figures.forEach((figure) => draw(figure, USUAL_WIDTH));
 });
 addEventListener("afterprint", () => {
   printing = false;

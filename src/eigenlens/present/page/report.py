@@ -56,7 +56,7 @@ def report_html(document: Document) -> str:
 
 def _block(item: Item, store: Store) -> dict[str, Any] | None:
     if isinstance(item, Prose):
-        return prose_block(item)
+        return None if item.summary_only else prose_block(item)
     if isinstance(item, Exhibit):
         return table_block(item, MOST_ROWS, MOST_COLUMNS)
     return _chart_block(item, store)

@@ -9,6 +9,7 @@ from eigenlens.interpret.adequacy import Adequacy
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import formatted, p_value_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.sections.charts import matrix_charts
 from eigenlens.words import named
 
 # Kaiser's own words for KMO, from the lower bound of each.
@@ -35,14 +36,15 @@ MOST_VARIABLES_UNASKED = 1000
 def adequacy_section(fit: Interpretation) -> Section:
     title, adequacy = "Do the data suit a PCA?", fit.adequacy
     if len(fit.model.variables) > MOST_VARIABLES_UNASKED:
-        return Section(title, [])
+        return Section(title, [*matrix_charts(fit)])
     try:
         _ = adequacy.kmo
     except InputError as error:
         reason = str(error)
-        return Section(title, [Prose(lambda: [reason])])
+        return Section(title, [Prose(lambda: [reason]), *matrix_charts(fit)])
     items: list[Item] = [
         Prose(lambda: [" ".join(_reading(adequacy))]),
+        *matrix_charts(fit),
         Exhibit(
             "adequacy",
             "Adequacy",
@@ -57,6 +59,7 @@ def adequacy_section(fit: Interpretation) -> Section:
             "A VIF above 10 marks one that they nearly determine.",
             lambda: pd.concat([adequacy.kmo_by_variable, adequacy.vif], axis=1),
             styles={"kmo": "fixed"},
+            headings={"kmo": "KMO", "vif": "VIF"},
             priority=lambda table: -table["kmo"],
         ),
     ]

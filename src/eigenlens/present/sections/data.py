@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.model.record import Method
+from eigenlens.model.record import Method, Model
 from eigenlens.present.cells import label_text
 from eigenlens.present.document import Exhibit, Prose, Section
 from eigenlens.words import counted, joined, shortened
@@ -55,14 +55,16 @@ def treatment(method: Method) -> str:
     return f"{text} {counting}ariances divide by {divisor}."
 
 
+def size_text(model: Model) -> str:
+    n, size = model.basis.n_observations, counted(len(model.variables), "variable")
+    if model.basis.method.from_matrix:
+        return f"A matrix of {size}" + (f" based on {counted(n, 'observation')}" if n else "")
+    return f"{counted(n or 0, 'observation')} of {size}"
+
+
 def _description(fit: Interpretation) -> Iterator[str]:
     model, path = fit.model, fit.analysis.path
-    n, names = model.basis.n_observations, model.variables
-    size = counted(len(names), "variable")
-    if model.basis.method.from_matrix:
-        size = f"A matrix of {size}" + (f", based on {counted(n, 'observation')}" if n else "")
-    else:
-        size = f"{counted(n or 0, 'observation')} of {size}"
+    size, names = size_text(model), model.variables
     source = "" if path is None else f" from {'standard input' if path == '-' else Path(path).name}"
     yield f"{size}{source}: {joined((shortened(label_text(name), 40) for name in names), 12)}."
     yield treatment(model.basis.method)

@@ -9,6 +9,7 @@ from eigenlens.present.json_form import fit_fields
 from eigenlens.present.sections.adequacy import adequacy_section
 from eigenlens.present.sections.data import data_section
 from eigenlens.present.sections.meaning import meaning_section
+from eigenlens.present.sections.method import method_section
 from eigenlens.present.sections.observations import observations_section
 from eigenlens.present.sections.retention import retention_section
 from eigenlens.present.sections.supplementary import supplementary_section
@@ -30,4 +31,6 @@ def fit_document(fit: Interpretation, sections: list[Section]) -> Document:
     """`sections` are the fit's own, and those of any results made from it."""
     path = None if fit.analysis.path == "-" else fit.analysis.path
     title = "Principal components" + (f" of {Path(path).name}" if path else "")
-    return Document(title, sections, partial(fit_fields, fit), [path])
+    return Document(
+        title, [*sections, method_section(fit.analysis, sections)], partial(fit_fields, fit), [path]
+    )

@@ -3,19 +3,18 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from eigenlens.interpret.components import equations, shares
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import label_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.readings import MOST_NAMED, component_reading
+from eigenlens.present.sections.charts import variable_charts
+from eigenlens.present.sections.portraits import portraits
 from eigenlens.words import counted, joined, shortened
 
 MOST_DESCRIBED = 6
-MOST_NAMED = 4
-# A variable helps to form a component if it weighs this part of the weightiest one.
-MAIN_FRACTION = 0.55
 POORLY_SHOWN = 0.5
 MOST_VARIABLES_IN_A_MATRIX = 200
 
@@ -23,16 +22,19 @@ MOST_VARIABLES_IN_A_MATRIX = 200
 def meaning_section(fit: Interpretation) -> Section:
     variables = fit.variables
     items: list[Item] = [
-        Prose(lambda: _readings(fit), bullets=True),
+        Prose(lambda: _readings(fit), bullets=True, summary_only=True),
+        *portraits(fit),
+        *variable_charts(fit),
         Exhibit(
             "correlations",
-            "Correlation with",
+            "Correlations with the components",
             "How closely each variable follows each component, from -1 to 1.",
             lambda: variables.correlations,
             style="fixed",
             depth=Depth.SUMMARY,
             priority=strongest,
             dim_below=0.3,
+            corner="Correlation with",
         ),
         Prose(lambda: _representation(fit)),
         Exhibit(
@@ -49,7 +51,7 @@ def meaning_section(fit: Interpretation) -> Section:
             "Each variable's part in a component. A column sums to 100%.",
             lambda: variables.contributions,
             style="percent",
-            priority=strongest,
+            depth=Depth.EXPORT,
         ),
         *_further_tables(fit),
     ]
@@ -59,21 +61,6 @@ def meaning_section(fit: Interpretation) -> Section:
 def strongest(table: pd.DataFrame) -> pd.Series:
     """A priority that lets every column bring its own largest rows."""
     return -table.abs().rank(ascending=False, method="first").min(axis=1)
-
-
-def component_reading(loadings: pd.Series) -> str:
-    """'rises with a and b, and falls with c': the main variables of one component, by direction."""
-    sizes = np.abs(loadings.to_numpy())
-    order = np.argsort(-sizes.round(12) if sizes.max() > 1e-6 else -sizes, kind="stable")
-    main = loadings.iloc[order[sizes[order] >= MAIN_FRACTION * sizes.max()]]
-    if len(main) == len(loadings) > 2 and (main > 0).all():
-        return f"rises with all the variables, most with {_names(main.index[:3])}: an overall level"
-    sides = (("rises", main.index[main > 0]), ("falls", main.index[main < 0]))
-    return ", and ".join(f"{verb} with {_names(names)}" for verb, names in sides if len(names))
-
-
-def _names(names: pd.Index) -> str:
-    return joined((shortened(label_text(name), 40) for name in names), MOST_NAMED + 1)
 
 
 def _readings(fit: Interpretation, most: int = MOST_DESCRIBED) -> Iterator[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import formatted, label_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section, Style
+from eigenlens.present.sections.charts import row_charts
 from eigenlens.words import joined, shortened
 
 # Rows dominate when each weighs this many times the average row, and this much of the whole.
@@ -22,6 +23,7 @@ def observations_section(fit: Interpretation) -> Section:
 
     items: list[Item] = [
         Prose(lambda: [" ".join([*_weightiest(fit), *_dominance(fit), *_worst_shown(fit)])]),
+        *row_charts(fit),
         Exhibit(
             "weightiest_rows",
             "Rows that weigh most",

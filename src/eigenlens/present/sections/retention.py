@@ -5,13 +5,24 @@ from collections.abc import Iterator
 from eigenlens.fitting.decompose import known_eigenvalues
 from eigenlens.interpret.components import retention_table, shares, variance_table, verdict
 from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.options import Rule
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.sections.charts import scree_charts
 from eigenlens.words import counted, joined
+
+_QUESTIONS: dict[Rule, str] = {
+    "parallel": "Parallel analysis ({}) asks which components exceed what chance gives.",
+    "variance": "The variance rule ({}) asks how many it takes to describe the table, noise too.",
+    "kaiser": "Kaiser's rule ({}) keeps whatever outweighs an average variable.",
+    "elbow": "The elbow ({}) looks only at where the eigenvalues level off.",
+    "broken-stick": "The broken stick ({}) demands more than a random split of the variance.",
+}
 
 
 def retention_section(fit: Interpretation) -> Section:
     items: list[Item] = [
         Prose(lambda: [" ".join([_headline(fit), *_choice(fit), *_beyond_chance(fit)])]),
+        *scree_charts(fit),
         Exhibit(
             "variance",
             "Variance",
@@ -19,14 +30,18 @@ def retention_section(fit: Interpretation) -> Section:
             lambda: variance_table(fit.model),
             styles={"share": "percent", "cumulative_share": "percent"},
             depth=Depth.SUMMARY,
+            headings={"cumulative_share": "cumulative share"},
         ),
+        Prose(lambda: [" ".join(_disagreement(fit))], depth=Depth.REPORT),
         Exhibit(
             "retention",
-            "Rule",
-            "The rules ask different questions, so they often differ. Parallel analysis asks what "
-            "exceeds chance; the variance rule, what is needed to describe the table.",
+            "What each rule would keep",
+            "Parallel analysis asks what exceeds chance; the variance rule, what is needed to "
+            "describe the table.",
             lambda: retention_table(fit.analysis),
             depth=Depth.SUMMARY,
+            corner="Rule",
+            headings={"n_components": "keeps"},
         ),
     ]
     return Section("How many components?", items, lambda: [_headline(fit), *_beyond_chance(fit)])
@@ -64,3 +79,16 @@ def _beyond_chance(fit: Interpretation) -> Iterator[str]:
         yield f"Only {joined(names[:count])} {'exceeds' if count == 1 else 'exceed'} {chance}."
     else:
         yield f"{'It' if len(names) == 1 else 'Each'} exceeds {chance}."
+
+
+def _disagreement(fit: Interpretation) -> Iterator[str]:
+    answers = {rule: verdict(fit.analysis, rule).count for rule in _QUESTIONS}
+    counts = {rule: count for rule, count in answers.items() if count is not None}
+    if len(counts) < 2 or len(fit.model.variables) == 1:
+        return
+    least, most = min(counts.values()), max(counts.values())
+    if least == most:
+        yield f"Every rule that can run keeps {least or 'none'}."
+        return
+    yield f"The rules keep from {least} to {most:,}, because they ask different questions."
+    yield from (_QUESTIONS[rule].format(f"{count:,}") for rule, count in counts.items())

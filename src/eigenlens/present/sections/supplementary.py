@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import label_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.readings import NOTABLE_SHARE, NOTABLE_V
 from eigenlens.present.sections.meaning import strongest
 from eigenlens.words import shortened
 
 MOST_DESCRIBED = 5
-NOTABLE_SHARE = 0.1
-NOTABLE_V = 2.0
 
 
 def supplementary_section(fit: Interpretation) -> Section:

@@ -1,0 +1,127 @@
+"""Variables as arrows from the origin, each with a label clear of the others.
+
+Plotly's own placement would let labels lie across arrows, and hide those among many points.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices
+from eigenlens.present.figures.scores import hover
+from eigenlens.present.figures.style import FAINT, INK, Trace, all_escaped
+from eigenlens.present.readings import name_text
+from eigenlens.present.terminal import text_width
+
+MOST_ARROWS = 24
+ARROWS_OF_MANY = 12
+SECTOR_DEGREES = 15
+LONGEST_LABEL = 24
+
+# In pixels: a plane at its usual size, the gap after a tip, a line of text, and a letter.
+FRAME = np.array([660.0, 450.0])
+GAP, LINE, LETTER = 5.0, 15.0, 7.0
+_ALIGNMENTS = {-1: "middle left", 0: "middle center", 1: "middle right"}
+_HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 1) for y in (-1, 1))
+_SHAFT = np.linspace(0.1, 1, 24)
+
+
+def choose_arrows(tips: Floats) -> Indices:
+    """All variables, longest first; of many, the longest in each direction that has a long one."""
+    lengths = np.hypot(*tips.T)
+    order = np.argsort(-lengths, kind="stable")
+    if len(order) <= MOST_ARROWS:
+        return order
+    long = order[lengths[order] >= 0.5 * lengths.max()]
+    sectors = np.floor(np.arctan2(tips[long, 1], tips[long, 0]) / np.radians(SECTOR_DEGREES))
+    firsts = np.sort(np.unique(sectors, return_index=True)[1])
+    return np.asarray(long[firsts[:ARROWS_OF_MANY]])
+
+
+def arrow_traces(
+    tips: Floats,
+    names: Sequence[object],
+    colours: Sequence[str],
+    axes: Sequence[str],
+    ranges: Floats,
+) -> Iterator[Trace]:
+    """Arrows in a frame whose two axes cover at least `ranges`, a (low, high) for each.
+
+    Those beyond the last of `colours` are supplementary, and dashed.
+    """
+    head = {"symbol": "arrow", "angleref": "previous", "size": [0, 11], "opacity": 1}
+    for number, ((x, y), name) in enumerate(zip(tips.tolist(), all_escaped(names), strict=True)):
+        fitted = number < len(colours)
+        line = {"color": colours[number]} if fitted else {"color": INK, "dash": "5px,4px"}
+        yield {
+            "mode": "lines+markers",
+            "x": [0, x],
+            "y": [0, y],
+            "line": {"width": 1.6, **line},
+            "marker": {**head, "line": {"width": 0}},
+            "hovertext": name,
+            "hovertemplate": hover(axes, "" if fitted else "<br>supplementary"),
+            "showlegend": False,
+        }
+    scale = (FRAME / np.ptp(ranges, axis=1)).min()
+    texts = [name_text(name, LONGEST_LABEL) for name in names]
+    widths = tuple(LETTER * text_width(text) for text in texts)
+    middle = tuple((ranges.mean(axis=1) * scale).tolist())
+    anchors, sides = _placed(tuple(map(tuple, (tips * scale).tolist())), widths, middle)
+    moved = np.hypot(*(anchors - tips * scale).T) > LINE
+    common = {"hoverinfo": "skip", "showlegend": False, "cliponaxis": False}
+    if moved.any():
+        starts, ends = tips[moved], anchors[moved] / scale
+        ends[:, 1] -= (sides[moved] == 0) * np.sign(ends[:, 1] - starts[:, 1]) * LINE / 2 / scale
+        x, y = np.stack([starts, ends, np.full_like(ends, np.nan)], axis=1).reshape(-1, 2).T
+        yield {"mode": "lines", "x": x, "y": y, "line": {"color": FAINT, "width": 1}, **common}
+    styles = ["normal"] * len(colours) + ["italic"] * (len(names) - len(colours))
+    yield {
+        "mode": "text",
+        "x": anchors[:, 0] / scale,
+        "y": anchors[:, 1] / scale,
+        "text": all_escaped(texts),
+        "textposition": [_ALIGNMENTS[side] for side in sides.tolist()],
+        "textrank": 0,
+        "textfont": {"size": 12, "color": INK, "style": styles, "shadow": _HALO},
+        # Tells a narrow page that these places suit only the usual size.
+        "meta": "placed",
+        **common,
+    }
+
+
+@lru_cache(maxsize=32)
+def _placed(
+    tips: tuple[tuple[float, ...], ...], widths: tuple[float, ...], middle: tuple[float, ...]
+) -> tuple[Floats, Indices]:
+    """Each label's anchor in pixels, and the side of it on which the text lies. The first win."""
+    shafts = (np.array(tips)[:, None] * _SHAFT[:, None]).reshape(-1, 2)
+    taken = np.zeros((0, 4))
+    anchors, sides = [], []
+    for tip, width in zip(tips, widths, strict=True):
+        places, lean, costs = _candidates(np.array(tip))
+        half = np.array([width / 2, LINE / 2])
+        centres = places + np.outer(lean, [half[0], 0])
+        costs += 1e4 * (abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(2).sum(1)
+        costs += 12 * (abs(centres[:, None] - shafts) < half).all(2).sum(1)
+        costs += 20 * np.maximum(abs(centres - middle) + half - FRAME / 2, 0).sum(1)
+        best = costs.argmin()
+        taken = np.vstack([taken, [*centres[best], half[0] + 3, half[1] - 0.1]])
+        anchors.append(places[best])
+        sides.append(lean[best])
+    return np.array(anchors), np.array(sides)
+
+
+def _candidates(tip: Floats) -> tuple[Floats, Indices, Floats]:
+    """Anchors beyond, beside, above and below the tip, their sides, and how far each strays."""
+    shifts = np.arange(-24, 25) * LINE / 2
+    lean = np.repeat([-1, 0, 1], len(shifts))
+    rise = np.tile(shifts, 3)
+    offsets = np.column_stack(
+        [lean * (GAP + abs(rise) / 6), rise + (lean == 0) * np.sign(rise) * 3]
+    )
+    direction = tip / (np.hypot(*tip) or 1)
+    outward = offsets @ direction / np.maximum(np.hypot(*offsets.T), 1)
+    costs = np.hypot(*offsets.T) + 14 * (1 - outward) + 1e3 * ((lean == 0) & (rise == 0))
+    return tip + offsets, lean, costs

@@ -1,0 +1,68 @@
+"""Putting a column of loadings into words."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.arrays import Floats, Indices
+from eigenlens.interpret.advice import LEAST_SPECTRUM_POINTS, ordered_positions
+from eigenlens.present.cells import label_text
+from eigenlens.words import joined, shortened
+
+MOST_NAMED = 4
+# From these, a column's share of a component and a level's v-test are worth a sentence.
+NOTABLE_SHARE = 0.1
+NOTABLE_V = 2.0
+# A variable helps to form a component if it weighs this part of the weightiest one.
+MAIN_FRACTION = 0.55
+# Names that merely count, as x1, x2, ..., are read as a spectrum only if there are this many.
+LEAST_COUNTED_POINTS = 100
+
+
+def name_text(name: object, longest: int = 40) -> str:
+    return shortened(label_text(name), longest)
+
+
+def names_text(names: Iterable[object]) -> str:
+    return joined(map(name_text, names), MOST_NAMED + 1)
+
+
+def main_variables(loadings: Floats) -> Indices:
+    """The places of the variables that form a component, the weightiest first."""
+    sizes = abs(loadings) / (abs(loadings).max() or 1)
+    order = np.argsort(-sizes.round(12), kind="stable")
+    return order[: np.count_nonzero(sizes >= MAIN_FRACTION)]
+
+
+def spectrum_positions(names: Sequence[Hashable]) -> Floats | None:
+    """The numbers in the variables' names, if they are the points of a spectrum or curve."""
+    positions = ordered_positions(names) if len(names) >= LEAST_SPECTRUM_POINTS else None
+    if positions is None or (positions.min() in (0, 1) and len(names) < LEAST_COUNTED_POINTS):
+        return None
+    return positions
+
+
+def component_reading(loadings: pd.Series) -> str:
+    """'rises with a and b, and falls with c': the main variables of one component, by direction."""
+    values, names = loadings.to_numpy(), loadings.index
+    main = main_variables(values)
+    if len(main) == len(values) > 2 and (values > 0).all():
+        most = names_text(names[main[:3]])
+        return f"rises with all the variables, most with {most}: an overall level"
+    sides = {"rises": main[values[main] > 0], "falls": main[values[main] < 0]}
+    return ", and ".join(
+        f"{verb} with {_bands(names, side) or names_text(names[side])}"
+        for verb, side in sides.items()
+        if len(side)
+    )
+
+
+def _bands(names: pd.Index, places: Indices) -> str:
+    """'1650 to 1700', where the places form a few runs in a spectrum."""
+    ordered = np.sort(places)
+    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    if len(places) < 3 * len(runs) or spectrum_positions(names.tolist()) is None:
+        return ""
+    ends = (dict.fromkeys(map(name_text, names[run[[0, -1]]])) for run in runs)
+    return joined((" to ".join(pair) for pair in ends), MOST_NAMED + 1)

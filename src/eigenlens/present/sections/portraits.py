@@ -1,0 +1,122 @@
+"""A paragraph on each component: its variables, the rows at its ends, and what goes with it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from eigenlens.interpret.components import shares, verdict
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.document import Depth, Prose
+from eigenlens.present.figures.cloud import MOST_AXES, cloud_of
+from eigenlens.present.readings import (
+    MOST_NAMED,
+    NOTABLE_SHARE,
+    NOTABLE_V,
+    component_reading,
+    main_variables,
+    name_text,
+    spectrum_positions,
+)
+from eigenlens.words import joined
+
+# A row or level stands at an end of a component from this many deviations out.
+FAR = 0.8
+
+
+def portraits(fit: Interpretation) -> Iterator[Prose]:
+    model = fit.model
+    for place, name in enumerate(model.component_names()[:MOST_AXES]):
+        yield Prose(
+            partial(_paragraph, fit, place),
+            depth=Depth.REPORT,
+            heading=f"{name_text(name)}: {shares(model)[place]:.1%} of the variance",
+        )
+
+
+def _paragraph(fit: Interpretation, place: int) -> list[str]:
+    sentences = [*_variables(fit, place)]
+    if fit.analysis.training is not None:
+        sentences += [*_rows(fit, place), *_numbers(fit, place), *_categories(fit, place)]
+    count = verdict(fit.analysis, "parallel").count
+    if count is not None and place >= count and len(fit.model.variables) > 1:
+        sentences.append(
+            "Parallel analysis does not set this component apart from chance, so read it with care."
+        )
+    return [" ".join(sentences)]
+
+
+def _variables(fit: Interpretation, place: int) -> Iterator[str]:
+    loadings = fit.variables.loadings.iloc[:, place]
+    correlations = fit.variables.correlations.iloc[:, place].to_numpy()
+    values, names = loadings.to_numpy(), loadings.index
+    main = main_variables(values)
+    if len(values) == 1:
+        yield f"With one variable, the component is {name_text(names[0])} itself."
+        return
+    if spectrum_positions(fit.model.variables) is not None:
+        peak = f"{name_text(names[main[0]])} (r = {correlations[main[0]]:z.2f})"
+        yield f"It {component_reading(loadings)}. Its largest loading is at {peak}."
+        return
+    high, low = (
+        joined(
+            (f"{name_text(names[i])} (r = {correlations[i]:z.2f})" for i in side), MOST_NAMED + 2
+        )
+        for side in (main[values[main] > 0], main[values[main] < 0])
+    )
+    if low:
+        yield "This is a contrast."
+    elif len(main) == len(values) > 2:
+        yield "This is an overall level."
+    falling = f", and low in {low}" if low else ""
+    yield f"A row that scores high tends to be high in {high}{falling}."
+    part = fit.model.eigenvectors[main, place] @ fit.model.eigenvectors[main, place]
+    if len(main) < len(values):
+        subject = "That variable makes" if len(main) == 1 else f"These {len(main):,} variables make"
+        yield f"{subject} up {part:.0%} of the component."
+
+
+def _rows(fit: Interpretation, place: int) -> Iterator[str]:
+    cloud = cloud_of(fit.analysis)
+    scores = cloud.scores[:, place] / np.sqrt(fit.model.eigenvalues[place])
+    ends = []
+    for word, signed in (("highest", scores), ("lowest", -scores)):
+        rows = np.argsort(-signed, kind="stable")[:3]
+        labels = cloud.labels[rows[signed[rows] >= FAR]]
+        noun = "" if labels.dtype.kind not in "iuf" else "row " if len(labels) == 1 else "rows "
+        if len(labels):
+            ends.append(f"{word} for {noun}{joined(name_text(label, 30) for label in labels)}")
+    if ends:
+        yield f"Scores are {', and '.join(ends)}."
+
+
+def _numbers(fit: Interpretation, place: int) -> Iterator[str]:
+    correlations = fit.supplementary.variables.correlations.iloc[:, place]
+    notable = correlations[correlations**2 >= NOTABLE_SHARE].sort_values(key=abs, ascending=False)
+    parts = [
+        f"{name_text(name)} {'rises' if r > 0 else 'falls'} with it (r = {r:.2f})"
+        for name, r in notable.iloc[:3].items()
+    ]
+    if parts:
+        yield f"Of the columns that were not fitted, {joined(parts)}."
+
+
+def _categories(fit: Interpretation, place: int) -> Iterator[str]:
+    categories = fit.supplementary.categories
+    for name, share in categories.eta2.iloc[:, place].nlargest(2).items():
+        if share < NOTABLE_SHARE:
+            continue
+        own = [column == name for column, _ in categories.scores.index]
+        means, v_tests = categories.scores.iloc[own, place], categories.v_tests.iloc[own, place]
+        high = means[v_tests >= NOTABLE_V].sort_values(ascending=False)
+        low = means[v_tests <= -NOTABLE_V].sort_values()
+        sides = [
+            f"{word} for {joined((name_text(level) for _, level in side.index), MOST_NAMED)}"
+            for word, side in (("high", high), ("low", low))
+            if len(side)
+        ]
+        if sides:
+            yield (
+                f"The levels of {name_text(name)} account for {share:.0%} of its variance: it is "
+                f"{' and '.join(sides)}."
+            )
