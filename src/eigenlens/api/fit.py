@@ -10,6 +10,7 @@ import pandas as pd
 from eigenlens.api.monitoring import Monitoring
 from eigenlens.api.plots import Plots
 from eigenlens.api.result import Result, sections_of
+from eigenlens.api.stability import Bootstrap, Sensitivity
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import keeping, renaming
 from eigenlens.interpret import components, observations
@@ -20,6 +21,9 @@ from eigenlens.interpret.supplementary import Supplementary
 from eigenlens.interpret.variables import Variables
 from eigenlens.methods.monitoring.calibrating import calibration_of
 from eigenlens.methods.monitoring.limits import limits_for_fitted_rows, limits_for_new_rows
+from eigenlens.methods.stability.bootstrap import bootstrap
+from eigenlens.methods.stability.influence import influence, influence_table
+from eigenlens.methods.stability.sensitivity import sensitivity
 from eigenlens.model.calibration import Calibration
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import Document, Section
@@ -119,6 +123,23 @@ class Fit(Result):
         if scores is None:
             return observations.reconstruct_rows(self.observations)
         return observations.reconstruct_scores(self._analysis.model, scores)
+
+    def influence(self) -> pd.DataFrame:
+        """Rows x components: each eigenvalue without the row, less its value with it; and `angle`,
+        the degrees by which the retained subspace turns. Centres and scales are refitted.
+
+        Large fits are screened to first order; a column `exact` then marks the refitted rows.
+        """
+        return influence_table(self._analysis, influence(self._analysis))
+
+    def sensitivity(self, drop: Any = None) -> "Sensitivity[Fit]":
+        """Refit without the rows labelled `drop`, or else the influential ones, and compare."""
+        found = sensitivity(self._analysis, drop)
+        return Sensitivity(found, Fit(found.after))
+
+    def bootstrap(self, draws: int = 1000, confidence: float = 0.95, seed: int = 0) -> Bootstrap:
+        """Confidence intervals for the retained eigenvalues and loadings."""
+        return Bootstrap(bootstrap(self._analysis, draws, confidence, seed))
 
     def monitor(self, new: Any = None, confidence: float = 0.95, **reading: Any) -> Monitoring:
         """Judge `new` rows, or else the fitted ones, against control limits for t2 and q.

@@ -11,9 +11,17 @@ from eigenlens.data.source import RowResults
 from eigenlens.interpret.observations import Projection
 from eigenlens.methods.monitoring.limits import Limits
 from eigenlens.methods.monitoring.tally import Tally, tally
-from eigenlens.methods.monitoring.verdicts import COLUMNS, Verdicts, judge, q_parts, t2_parts
-from eigenlens.present.document import Section
-from eigenlens.present.sections.monitoring import monitoring_section
+from eigenlens.methods.monitoring.verdicts import (
+    COLUMNS,
+    Verdicts,
+    judge,
+    q_parts,
+    t2_parts,
+    verdict_columns,
+)
+from eigenlens.present.document import RowColumns, Section
+from eigenlens.present.figures.style import Figure
+from eigenlens.present.sections.monitoring import control_figure, monitoring_section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,6 +85,12 @@ class Monitoring(Result):
     @cached_property
     def _tally(self) -> Tally:
         return self._rows._source.reduce(partial(tally, self._limits))
+
+    def _figure(self) -> Figure:
+        return control_figure(self._limits, self._tally)
+
+    def _row_columns(self) -> list[RowColumns]:
+        return [partial(verdict_columns, self._limits)]
 
     def _sections(self) -> list[Section]:
         return [monitoring_section(self._limits, self._tally, lambda: self.table)]

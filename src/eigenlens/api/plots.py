@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from eigenlens.api.monitoring import Monitoring
+from eigenlens.api.stability import Bootstrap, Sensitivity
+from eigenlens.errors import InputError
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.options import Names, check_whole
 from eigenlens.present.figures.biplot import Scaling
@@ -103,6 +106,18 @@ class Plots:
     def diagram(self, components: Names | None = None) -> "go.Figure":
         """Each retained component, or each of `components`, linked to its main variables."""
         return plotly_figure(self._ordination.diagram(components))
+
+    def control(self, monitoring: Monitoring) -> "go.Figure":
+        """t2 and q of each row against their limits, for a result of `fit.monitor`."""
+        if not isinstance(monitoring, Monitoring):
+            raise InputError("plot.control takes the result of fit.monitor().")
+        return plotly_figure(monitoring._figure())
+
+    def stability(self, result: Bootstrap | Sensitivity[Any]) -> "go.Figure":
+        """The loadings with their bootstrap intervals, or with and without some rows."""
+        if not isinstance(result, Bootstrap | Sensitivity):
+            raise InputError("plot.stability takes the result of fit.bootstrap or fit.sensitivity.")
+        return plotly_figure(result._figure())
 
     @cached_property
     def _ordination(self) -> Ordination:

@@ -34,6 +34,12 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
     return analyse(dataset, options).model
 
 
+def refit_operations(n: int, p: int, downdated: bool = False) -> float:
+    """Roughly the arithmetic of one refit. Downdating spares tall rows their products."""
+    side = min(n, p)
+    return 10.0 * side**3 + (0 if downdated and p <= n else n * p * side)
+
+
 def has_gaps(model: Model) -> bool:
     """Whether the fitted rows are incomplete, so that their moments alone cannot refit them."""
     return model.basis.method.missing not in (None, "drop")

@@ -12,7 +12,7 @@ from eigenlens.fitting.refit import refit_without_each
 from eigenlens.methods.monitoring.incomplete import Incomplete, gaps_in
 from eigenlens.methods.monitoring.quantiles import ROOT
 from eigenlens.methods.monitoring.residual import has_residual_space, residual_variance
-from eigenlens.methods.reweighting import has_gaps, places_in, reweighted
+from eigenlens.methods.reweighting import has_gaps, places_in, refit_operations, reweighted
 from eigenlens.model.calibration import Calibration
 from eigenlens.model.projection import project, require_centres
 from eigenlens.model.record import Model
@@ -54,8 +54,7 @@ def calibration_of(analysis: Analysis) -> Calibration | None:
     if not has_residual_space(model):
         return Calibration(model.n_components, 0.0)
     n, p = analysis.training.moments.count, len(model.variables)
-    side = min(n, p)
-    operations = n * side**2 * (10 * side + (p if p > n else 0))
+    operations = n * refit_operations(n, p, downdated=True)
     if n > ENOUGH_ROWS or operations > MOST_OPERATIONS or has_gaps(model):
         return _by_folds(analysis)
     block = analysis.training.source.gather()

@@ -58,7 +58,7 @@ class Incomplete:
         else:
             mean = variance = self._measured_part(gaps)
         total = residual_variance(self.model)
-        return np.maximum(total + (q - total * mean) / np.sqrt(variance), 0)
+        return np.asarray(np.maximum(total + (q - total * mean) / np.sqrt(variance), 0))
 
     @property
     def _conditional(self) -> bool:
@@ -68,7 +68,7 @@ class Incomplete:
 
     def _measured_part(self, gaps: Mask) -> Floats:
         left = np.maximum(self.model.basis.diagonal - np.square(self.model.loadings).sum(axis=1), 0)
-        return np.maximum(1 - gaps @ left / (left.sum() or 1), LEAST_PART)
+        return np.asarray(np.maximum(1 - gaps @ left / (left.sum() or 1), LEAST_PART))
 
     @cached_property
     def _matrices(self) -> tuple[Floats, Floats, float]:
@@ -123,7 +123,8 @@ class Incomplete:
             + 3 * (_trace(twice) - _trace(plain, once))
             + _trace(plain @ plain, plain),
         ]
-        return np.maximum([for_t2, _trace(left)[:, None] - taken], 0)
+        powers: Floats = np.array([for_t2, _trace(left)[:, None] - taken])
+        return np.maximum(powers, 0)
 
     def _net_loss(self, measured: int) -> float:
         """The multiple of C that a new row lacks.

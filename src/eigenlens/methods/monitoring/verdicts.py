@@ -1,6 +1,8 @@
 """Judging a block of rows. No row's verdict depends on any other row."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +55,11 @@ def judge(limits: Limits, block: Block, rows: Projected | None = None) -> Verdic
         t2_limits[incomplete], q_limits[incomplete] = limits.with_gaps(empty)
     t2 = projection.t2(model, rows.scores)
     return Verdicts(t2, rows.q, t2_limits, q_limits, len(incomplete), _moved(model, block))
+
+
+def verdict_columns(limits: Limits, block: Block, rows: Projected) -> dict[Hashable, Any]:
+    """For a file of scores."""
+    return dict(judge(limits, block, rows).columns().items())
 
 
 def t2_parts(model: Model, block: Block) -> Floats:

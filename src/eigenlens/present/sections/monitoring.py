@@ -1,17 +1,22 @@
 """Which rows are out of control, and why."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eigenlens.errors import InputError
 from eigenlens.methods.monitoring.limits import Limits
 from eigenlens.methods.monitoring.tally import Tally, labels_of
-from eigenlens.present.cells import formatted, label_text
-from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.cells import label_text
+from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.figures.control import control_chart
+from eigenlens.present.figures.style import Figure
 from eigenlens.words import counted, joined, quoted, shortened
 
 LISTED_ALARMS = 10
+LEAST_CAUSE = 0.02
 SURPRISING = 0.01
 Q_METHODS = {
     "jackson-mudholkar": "Jackson and Mudholkar",
@@ -38,6 +43,11 @@ def monitoring_section(
             depth=Depth.SUMMARY,
         ),
     ]
+    if found.rows:
+        guide = "Look for rows far above a limit, and for runs: a few lone alarms are chance."
+        items.append(
+            Chart("control", "Control chart", guide, lambda: control_figure(limits, found))
+        )
     if found.alarms:
         items += [
             Exhibit(
@@ -62,7 +72,25 @@ def monitoring_section(
             Exhibit("monitoring", "Monitoring", guide, table, depth=Depth.EXPORT, per_row=True)
         )
     title = "Monitoring of new rows" if limits.new_rows else "Monitoring of the fitted rows"
-    return Section(title, items, lambda: [" ".join(_verdict(limits, found))])
+    return Section(
+        title,
+        items,
+        lambda: [" ".join(_verdict(limits, found))],
+        lambda: [_method(limits, found)],
+        () if limits.new_rows else ("--monitor",),
+    )
+
+
+def control_figure(limits: Limits, found: Tally) -> Figure:
+    if not found.rows:
+        raise InputError("There are no rows to chart.")
+    return control_chart(limits, found, _causes(limits, found.points))
+
+
+def _method(limits: Limits, found: Tally) -> str:
+    t2, q = _limits_table(limits, found)["method"]
+    confidence = _percent(limits.confidence)
+    return f"Rows were judged against {confidence} limits for t2 ({t2}) and q ({q})."
 
 
 def _percent(fraction: float) -> str:
@@ -149,15 +177,19 @@ def _alarms_table(limits: Limits, found: Tally) -> pd.DataFrame:
 def _causes(limits: Limits, points: pd.DataFrame) -> list[str]:
     variables, constants = limits.model.variables, list(limits.model.basis.schema.set_aside)
 
-    def of(point: pd.Series) -> Iterator[str]:
+    def of(point: dict[Any, Any]) -> Iterator[str]:
         if point["moved"] >= 0:
             yield f"{shortened(constants[point['moved']], 30)} moved"
         for statistic in ("t2", "q"):
             if (cause := point[f"{statistic}_cause"]) >= 0:
-                part = formatted(min(point[f"{statistic}_part"], 1), "percent")
-                yield f"{shortened(variables[cause], 30)}: {part} of {statistic}"
+                part, name = min(point[f"{statistic}_part"], 1), shortened(variables[cause], 30)
+                yield (
+                    f"{name}: {part:.0%} of {statistic}"
+                    if part >= LEAST_CAUSE
+                    else f"many variables in {statistic}"
+                )
 
-    return ["; ".join(of(point)) for _, point in points.iterrows()]
+    return ["; ".join(of(point)) for point in points.to_dict("records")]
 
 
 def _causes_table(limits: Limits, found: Tally) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""How far a fit depends on its rows: influence, sensitivity and the bootstrap."""

@@ -1,0 +1,164 @@
+"""What leaving out each row does to the retained components."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.arrays import Floats, Indices
+from eigenlens.data.block import Block, concatenate
+from eigenlens.errors import InputError
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.refit import Sums, left_out, refit, refit_without_each
+from eigenlens.methods.reweighting import has_gaps, refit_operations, reweighted
+from eigenlens.methods.stability.comparing import components_of, subspace_angles
+from eigenlens.methods.stability.first_order import estimated_effects, operations_per_row
+from eigenlens.model.record import Model
+from eigenlens.threads import in_threads
+
+MOST_EXACT_ROWS = 50_000
+MOST_WHOLE_REFITS = 500
+EXACT_OPERATIONS = 5e10
+SCREEN_OPERATIONS = 1e12
+LEADING_ROWS = 100
+LEADING_WHOLE_REFITS = 5
+ROWS_PER_TASK = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    model: Model
+    total_weight: float
+    positions: pd.Index
+    """Of the rows that were refitted: all of them, unless `screened`."""
+    labels: pd.Index
+    effects: Floats
+    """Those rows x the change of each retained eigenvalue, and the angle in degrees."""
+    screened: bool
+
+    @property
+    def columns(self) -> list[object]:
+        return [*self.model.component_names(), "angle"]
+
+    def of_block(self, block: Block) -> Floats:
+        """The effects of a block of the fitted rows, and a column that is 1 where exact."""
+        places = self.positions.get_indexer(block.positions)
+        exact = places >= 0
+        effects = np.zeros((len(block), self.effects.shape[1]))
+        if self.screened:
+            effects = estimated_effects(self.model, self.total_weight, block)
+        effects[exact] = self.effects[places[exact]]
+        return np.column_stack([effects, exact])
+
+
+def influence(analysis: Analysis) -> Influence:
+    training, model = analysis.require_rows("Influence"), analysis.model
+    n, weight = training.moments.count, training.moments.weight
+    if (model.basis.n_observations or 0) < 3:
+        raise InputError("Influence needs at least 3 rows, so that a fit is left without one.")
+    by_moments = not has_gaps(model) and model.basis.method.pairs is None
+    operations = n * refit_operations(n, len(model.variables), downdated=by_moments)
+    exact = n <= (MOST_EXACT_ROWS if by_moments else MOST_WHOLE_REFITS)
+    exact = exact and operations <= EXACT_OPERATIONS
+    if exact:
+        rows = training.source.gather()
+        rows = rows.rows(rows.row_weights() > 0)
+    else:
+        cheap = by_moments and analysis.matrix is not None and len(model.variables) <= 500
+        rows = _leading_rows(analysis, LEADING_ROWS if cheap else LEADING_WHOLE_REFITS)
+    if exact and by_moments:
+        effects = _of_all_rows(model, rows, training.source.threads)
+    else:
+        each = _downdated if by_moments and analysis.matrix is not None else _refitted
+        effects = np.concatenate(
+            [each(analysis, rows.rows(np.array([i]))) for i in range(len(rows))]
+        )
+    return Influence(model, weight, rows.positions, rows.labels, effects, not exact)
+
+
+def influence_table(analysis: Analysis, found: Influence) -> pd.DataFrame:
+    rows = analysis.require_rows("Influence").source.evaluate(found.of_block)
+    if found.screened:
+        return rows.table(lambda part: part, [*found.columns, "exact"]).astype({"exact": bool})
+    return rows.table(lambda part: part[:, :-1], found.columns)
+
+
+def effect_sizes(model: Model, effects: Floats) -> Floats:
+    """For ranking rows: the turn in radians or the relative move of an eigenvalue, if greater."""
+    moves = abs(effects[:, :-1] / model.eigenvalues).max(axis=1)
+    return np.asarray(np.maximum(np.radians(effects[:, -1]), moves))
+
+
+def _effects(model: Model, values: Floats, vectors: Floats) -> Floats:
+    angles = subspace_angles(model.eigenvectors, vectors)
+    return np.column_stack([values - model.eigenvalues, angles])
+
+
+def _of_all_rows(model: Model, block: Block, threads: int | None) -> Floats:
+    rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
+    effects = np.empty((len(rows), model.n_components + 1))
+
+    def fill(which: Indices) -> None:
+        for part, fits in refit_without_each(model.basis, rows, weights, model.n_components, which):
+            effects[part] = _effects(model, fits.eigenvalues, fits.eigenvectors)
+
+    tasks = np.array_split(np.arange(len(rows)), min(-(-len(rows) // ROWS_PER_TASK), 16))
+    list(in_threads(fill, tasks, threads))
+    return effects
+
+
+def _downdated(analysis: Analysis, row: Block) -> Floats:
+    """Exact from the matrix alone, without another pass."""
+    model, matrix = analysis.model, analysis.matrix
+    assert matrix is not None
+    basis, moments = model.basis, analysis.require_rows("Influence").moments
+    mean = basis.scaling.apply(basis.statistics.mean[None]) * (basis.method.center != "mean")
+    about_center = matrix * moments.divisor(basis.method.ddof, basis.method.weights == "frequency")
+    scatter = (about_center - moments.weight * mean.T * mean)[None]
+    weights = np.array([[moments.weight], [moments.weight_squares]])
+    total = Sums(weights[0], weights[1], mean, scatter, about_center.diagonal()[None])
+    gone = Sums.of_each(basis.scaling.apply(row.values), left_out(basis, row.row_weights()))
+    if (sums := total.without(gone)).cancelled.any():
+        return _refitted(analysis, row)
+    fits = refit(basis, sums, model.n_components)
+    return _effects(model, fits.eigenvalues, fits.eigenvectors)
+
+
+def _refitted(analysis: Analysis, row: Block) -> Floats:
+    model, position = analysis.model, row.positions[0]  # type: ignore[index]
+
+    def weigh(block: Block) -> Floats:
+        weights = block.row_weights()
+        return np.where(
+            block.positions == position, weights - left_out(model.basis, weights), weights
+        )
+
+    return _effects(model, *components_of(model, reweighted(analysis, weigh), model.n_components))
+
+
+def _leading_rows(analysis: Analysis, count: int) -> Block:
+    """The rows that the first-order formula says turn the components or move an eigenvalue most."""
+    training, model = analysis.require_rows("Influence"), analysis.model
+    if model.basis.method.pairs is not None:
+        raise InputError(
+            f"With pair weights, influence refits for each row, up to {MOST_WHOLE_REFITS} rows. "
+            "Name the rows in doubt to sensitivity instead."
+        )
+    if training.moments.count * operations_per_row(model) > SCREEN_OPERATIONS:
+        raise InputError(
+            f"Screening {training.moments.count:,} rows of {len(model.variables):,} variables for "
+            "influence would take many minutes. Keep fewer components, or use sensitivity."
+        )
+    estimate = partial(estimated_effects, model, training.moments.weight)
+
+    def highest(block: Block, sizes: Floats) -> tuple[Block, Floats]:
+        kept = np.sort(np.argsort(-sizes, kind="stable")[:count])
+        return replace(block.rows(kept), extras=None), sizes[kept]
+
+    def look(block: Block) -> tuple[Block, Floats]:
+        return highest(block, effect_sizes(model, estimate(block)))
+
+    return training.source.reduce(
+        look, lambda a, b: highest(concatenate([a[0], b[0]]), np.concatenate([a[1], b[1]]))
+    )[0]

@@ -1,0 +1,167 @@
+"""Whether the components survive the loss of their most influential rows."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.methods.stability.influence import Influence, effect_sizes, influence_table
+from eigenlens.methods.stability.sensitivity import STABLE_ANGLE, Comparison, dominant_share
+from eigenlens.present.cells import label_text
+from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section, Style
+from eigenlens.present.figures.stability import influence_bars, loadings_compared
+from eigenlens.words import joined, shortened
+
+LISTED_ROWS = 10
+# A reader who looks only at the shares would take a change below this for none.
+SAME_SHARE = 0.03
+
+
+def sensitivity_section(found: Comparison) -> Section:
+    items: list[Item] = [Prose(lambda: [" ".join(_verdict(found)), " ".join(_reasons(found))])]
+    if found.dropped:
+        styles: dict[object, Style] = {"share": "percent", "share_without": "percent"}
+        items += [
+            Exhibit(
+                "sensitivity",
+                "With and without",
+                "The angle, in degrees, is how far a component turns when the rows are dropped.",
+                lambda: components_compared(found),
+                styles=styles,
+                depth=Depth.SUMMARY,
+            ),
+            Chart(
+                "sensitivity",
+                "Loadings with and without the dropped rows",
+                "A long line means that the component's meaning depends on those rows.",
+                lambda: loadings_compared(found),
+            ),
+            Exhibit(
+                "sensitivity_loadings",
+                "Loadings",
+                "Each component beside itself without the dropped rows, with signs aligned.",
+                lambda: loadings_side_by_side(found),
+                "fixed",
+                depth=Depth.SUMMARY,
+                priority=lambda loadings: loadings.abs().max(axis=1),
+            ),
+        ]
+    if (influence := found.influence) is not None:
+        items += _influence_items(influence, found)
+    return Section(
+        "Sensitivity to single rows",
+        items,
+        lambda: [" ".join(_verdict(found))],
+        lambda: _method(found),
+        () if found.named_by_user else ("--sensitivity",),
+    )
+
+
+def components_compared(found: Comparison) -> pd.DataFrame:
+    before, after = found.before.model, found.after.model
+    columns = {
+        "eigenvalue": before.eigenvalues,
+        "eigenvalue_without": found.eigenvalues,
+        "share": before.eigenvalues / before.basis.total_variance,
+        "share_without": found.eigenvalues / after.basis.total_variance,
+        "angle": found.angles,
+    }
+    return pd.DataFrame(columns, pd.Index(before.component_names()), copy=True)
+
+
+def loadings_side_by_side(found: Comparison) -> pd.DataFrame:
+    model = found.before.model
+    values = np.stack([model.loadings, found.loadings], axis=2).reshape(len(model.variables), -1)
+    columns = [each for name in model.component_names() for each in (name, f"{name} without")]
+    return pd.DataFrame(values, pd.Index(list(model.variables)), columns)
+
+
+def _influence_items(influence: Influence, found: Comparison) -> Iterator[Item]:
+    guide = (
+        "How each eigenvalue changes when the row alone is left out, and the angle in degrees by "
+        "which the retained components turn as a whole. They may turn more within that subspace."
+    )
+
+    def leading() -> pd.DataFrame:
+        rows = pd.DataFrame(influence.effects, influence.labels, pd.Index(influence.columns))
+        sizes = effect_sizes(influence.model, influence.effects)
+        return rows.iloc[np.argsort(-sizes, kind="stable")[:LISTED_ROWS]]
+
+    if influence.effects[:, -1].any():
+        yield Chart(
+            "influence",
+            "Influence of single rows",
+            "A row whose bar stands far out decides which directions are retained.",
+            lambda: influence_bars(influence, found.dropped),
+        )
+    yield Exhibit(
+        "most_influential", "Most influential rows", guide, leading, "fixed", per_row=True
+    )
+    table = partial(influence_table, found.before, influence)
+    yield Exhibit("influence", "Influence", guide, table, depth=Depth.EXPORT, per_row=True)
+
+
+def _rows(found: Comparison) -> str:
+    labels = joined(shortened(label_text(label), 30) for label in found.dropped)
+    return f"row{'s' * (len(found.dropped) > 1)} {labels}"
+
+
+def _verdict(found: Comparison) -> Iterator[str]:
+    if not found.dropped:
+        yield "No row was dropped." if found.named_by_user else "Stable: no row is influential."
+        return
+    table = components_compared(found)
+    if found.stable:
+        most = f"{max(found.angles.max(), 0.1):.2g}"
+        yield f"Stable: without {_rows(found)}, no component turns by more than {most} degrees."
+        return
+    turned = table[table["angle"] > STABLE_ANGLE]
+    turns = joined(
+        (f"{name} {'by' if place else 'turns by'} {angle:.0f}{'' if place else ' degrees'}")
+        for place, (name, angle) in enumerate(turned["angle"].items())
+    )
+    yield f"Not stable: without {_rows(found)}, {turns}."
+    before, after = turned[["share", "share_without"]].iloc[0]
+    if abs(after - before) < SAME_SHARE:
+        yield (
+            f"The share of {turned.index[0]} hardly moves ({before:.0%} to {after:.0%}), but its "
+            "meaning does."
+        )
+
+
+def _reasons(found: Comparison) -> Iterator[str]:
+    model = found.before.model
+    names = model.component_names()
+    if found.dropped:
+        yield f"A component counts as stable if it turns by {STABLE_ANGLE:.0f} degrees or less."
+    if not found.stable and found.subspace_angle <= STABLE_ANGLE:
+        yield (
+            f"Together the components turn by only {found.subspace_angle:.0f} degrees: the map of "
+            "the rows holds, but the axes on it should not be interpreted one by one."
+        )
+    elif not found.stable:
+        yield (
+            f"Even together the components turn by {found.subspace_angle:.0f} degrees, so the map "
+            "of the rows changes too. Check those rows before you rely on the result."
+        )
+    if moved := [f"{names[j]} is number {to + 1}" for j, to in enumerate(found.places) if to != j]:
+        yield f"The order changes: in the new fit {joined(moved)}."
+    if not found.named_by_user:
+        share = dominant_share(model.basis.n_effective or 1)
+        turning = f", or alone turns them by over {STABLE_ANGLE:.0f} degrees"
+        yield (
+            f"A row is influential if it makes over {share:.0%} of the retained components"
+            f"{turning if found.influence else ''}."
+        )
+    if found.influence is not None and not found.dropped:
+        angle = found.influence.effects[:, -1].max()
+        yield f"Here the largest such turn is {angle:.2g} degrees."
+
+
+def _method(found: Comparison) -> Iterator[str]:
+    if found.dropped:
+        yield (
+            f"The analysis was repeated without {_rows(found)}, and a component was called stable "
+            f"if it turned by {STABLE_ANGLE:.0f} degrees or less."
+        )
