@@ -155,12 +155,11 @@ def _find_separator(text: str) -> str:
         return sum(bool(test(line)) for line in lines) > len(lines) / 2
 
     found = [mark for mark in SEPARATORS if on_most_lines(re.compile(re.escape(mark)).search)]
+    found = [mark for mark in found if _divides(mark, header, lines)] or found
     # Commas that stand only between digits, in lines divided by something else, are decimal marks.
     if "," in found and not on_most_lines(re.compile(r"\D,|,\D").search):
-        if found == [","] and on_most_lines(_SPACED_NUMBERS.search):
-            return " "
-        if len(found) > 1 and ("," not in header or any(mark in header for mark in found[1:])):
-            found.remove(",")
+        spaced = on_most_lines(_SPACED_NUMBERS.search)
+        found = found[1:] if len(found) > 1 or spaced else found
     if len(found) < 2:  # There is nothing to choose, and the import takes a fifth of a second.
         return found[0] if found else " "
     import clevercsv
@@ -172,6 +171,12 @@ def _find_separator(text: str) -> str:
             f"The separator could be {' or '.join(map(repr, found))}. Give it with --separator."
         )
     return str(dialect.delimiter)
+
+
+def _divides(mark: str, header: str, lines: list[str]) -> bool:
+    """Whether a header has about as many cells as the rows. A single comma may be a title's."""
+    usual = np.median([line.count(mark) for line in lines])
+    return header.count(mark) > (mark == ",") and bool(abs(header.count(mark) - usual) <= 1)
 
 
 def _find_alignment(text: str) -> Dialect:
