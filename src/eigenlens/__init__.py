@@ -7,15 +7,21 @@ from eigenlens.errors import DataWarning, InputError
 
 if TYPE_CHECKING:
     from eigenlens import image
+    from eigenlens.api.clusters import Clusters
     from eigenlens.api.entry import load, pca, pca_from_matrix
     from eigenlens.api.fit import Fit
+    from eigenlens.api.regression import Regression
+    from eigenlens.api.rotation import Rotation
     from eigenlens.api.tensor import TensorFit, tensor_pca
 
 __version__ = "0.1.0"
 __all__ = [
+    "Clusters",
     "DataWarning",
     "Fit",
     "InputError",
+    "Regression",
+    "Rotation",
     "TensorFit",
     "image",
     "load",
@@ -30,6 +36,9 @@ _HOMES = {
     "pca": "api.entry",
     "pca_from_matrix": "api.entry",
     "Fit": "api.fit",
+    "Rotation": "api.rotation",
+    "Regression": "api.regression",
+    "Clusters": "api.clusters",
     "tensor_pca": "api.tensor",
     "TensorFit": "api.tensor",
     "image": "image",

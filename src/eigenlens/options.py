@@ -15,6 +15,9 @@ NamedScale: TypeAlias = Literal["standard", "none", "pareto"]
 MissingMethod: TypeAlias = Literal["em", "nipals", "pairwise", "drop", "mean", "error"]
 WeightKind: TypeAlias = Literal["relative", "frequency"]
 NamedPairWeights: TypeAlias = Literal["inverse-distance", "inverse-square"]
+RotationMethod: TypeAlias = Literal["varimax", "quartimax", "promax", "oblimin"]
+Linkage: TypeAlias = Literal["ward", "single", "complete", "average", "centroid"]
+ClusterSpace: TypeAlias = Literal["scores", "data"]
 
 PerVariable: TypeAlias = Mapping[Any, float] | Iterable[float]
 Names: TypeAlias = Iterable[Hashable] | Hashable

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -25,10 +25,16 @@ from eigenlens.methods.stability.bootstrap import bootstrap
 from eigenlens.methods.stability.influence import influence, influence_table
 from eigenlens.methods.stability.sensitivity import sensitivity
 from eigenlens.model.calibration import Calibration
-from eigenlens.options import ReadOptions
+from eigenlens.options import ClusterSpace, Linkage, ReadOptions, RotationMethod
 from eigenlens.present.document import Document, Section
 from eigenlens.present.sections.fit import fit_document, fit_sections
 from eigenlens.writing import PathLike
+
+# Imported when they are used, so that a plain fit does not wait for them.
+if TYPE_CHECKING:
+    from eigenlens.api.clusters import Clusters
+    from eigenlens.api.regression import Regression
+    from eigenlens.api.rotation import Rotation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,6 +146,42 @@ class Fit(Result):
     def bootstrap(self, draws: int = 1000, confidence: float = 0.95, seed: int = 0) -> Bootstrap:
         """Confidence intervals for the retained eigenvalues and loadings."""
         return Bootstrap(bootstrap(self._analysis, draws, confidence, seed))
+
+    def rotate(self, method: RotationMethod = "varimax", normalize: bool = True) -> "Rotation":
+        """Turn the retained components so that each follows a few variables.
+
+        "varimax" and "quartimax" keep them uncorrelated; "promax" and "oblimin" do not.
+        `normalize` is Kaiser's normalisation, which gives every variable an equal say.
+        """
+        from eigenlens.api.rotation import Rotation
+        from eigenlens.methods.rotation.record import rotate
+
+        return Rotation(self._analysis, rotate(self._analysis.model, method, normalize))
+
+    def regress(
+        self, y: Any, n_components: int | Literal["cv"] | None = None, standardized: bool = False
+    ) -> "Regression":
+        """Regress `y`, a supplementary column's name or a value for each row, on the scores.
+
+        It uses the retained components, or `n_components`; "cv" has cross-validation choose.
+        With `standardized`, the table is for scores of variance 1.
+        """
+        from eigenlens.api.regression import regress_on_leading
+
+        return regress_on_leading(self._analysis, y, n_components, standardized)
+
+    def cluster(
+        self, n_clusters: int | None = None, method: Linkage = "ward", on: ClusterSpace = "scores"
+    ) -> "Clusters":
+        """Group the rows by agglomeration, on their retained "scores" or the scaled "data".
+
+        `method` is "ward", "single", "complete", "average" or "centroid". Without `n_clusters`,
+        the tree is cut at the largest jump in merge height.
+        """
+        from eigenlens.api.clusters import Clusters
+        from eigenlens.methods.clustering.building import cluster
+
+        return Clusters(self._analysis, *cluster(self._analysis, n_clusters, method, on))
 
     def monitor(self, new: Any = None, confidence: float = 0.95, **reading: Any) -> Monitoring:
         """Judge `new` rows, or else the fitted ones, against control limits for t2 and q.

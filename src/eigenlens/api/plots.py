@@ -20,6 +20,9 @@ from eigenlens.present.figures.style import Figure
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+    from eigenlens.api.clusters import Clusters
+    from eigenlens.api.regression import Regression
+
 
 def plotly_figure(figure: Figure) -> "go.Figure":
     """One of our plain figures as Plotly's own object, for a notebook or for changing it."""
@@ -118,6 +121,24 @@ class Plots:
         if not isinstance(result, Bootstrap | Sensitivity):
             raise InputError("plot.stability takes the result of fit.bootstrap or fit.sensitivity.")
         return plotly_figure(result._figure())
+
+    def dendrogram(self, clusters: "Clusters") -> "go.Figure":
+        """The tree of a result of `cluster`, coloured by cluster. A large one shows its top."""
+        from eigenlens.api.clusters import Clusters
+        from eigenlens.present.figures.clusters import dendrogram
+
+        if not isinstance(clusters, Clusters):
+            raise InputError("plot.dendrogram takes the result of fit.cluster().")
+        return plotly_figure(dendrogram(clusters._tables))
+
+    def regression(self, regression: "Regression") -> "go.Figure":
+        """For a result of `regress`: the response, and the residuals, against the fitted values."""
+        from eigenlens.api.regression import Regression
+        from eigenlens.present.figures.regression import regression_plot
+
+        if not isinstance(regression, Regression):
+            raise InputError("plot.regression takes the result of fit.regress().")
+        return plotly_figure(regression_plot(regression._study))
 
     @cached_property
     def _ordination(self) -> Ordination:

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 import eigenlens as el
 from eigenlens.cli.flags import FitFlags
+from eigenlens.cli.follow_ups import FollowUps
 from eigenlens.cli.outputs import Outputs
 from eigenlens.errors import InputError
 
@@ -19,6 +20,7 @@ def analyze(
     save: str | None = None,
     json: bool = False,
     flags: FitFlags | None = None,
+    follow_ups: FollowUps | None = None,
     outputs: Outputs | None = None,
 ) -> None:
     """Analyse a table, and say what its components mean.
@@ -29,6 +31,7 @@ def analyze(
     eigenlens analyze penguins.csv --report penguins.html
     eigenlens analyze spectra.xlsx --scale none --n-components 3
     eigenlens analyze athletes.csv --supplementary rank,points --json
+    eigenlens analyze regions.csv --rotate varimax --regress investment --cluster ward
     eigenlens analyze correlations.csv --matrix --n-observations 145
     ```
 
@@ -45,12 +48,12 @@ def analyze(
     json
         Print one JSON object instead of the summary.
     """
-    from eigenlens.api.result import Result
     from eigenlens.cli.printing import print_sections
     from eigenlens.model.saved.container import check_model_file
     from eigenlens.present.json_form import json_text
 
-    options = (flags or FitFlags()).keywords()
+    follow_ups = follow_ups or FollowUps()
+    options = follow_ups.prepare((flags or FitFlags()).keywords(), matrix)
     if n_observations is not None and not matrix:
         raise InputError("n_observations describes a matrix, so it needs --matrix.")
     if matrix and outputs and outputs.scores:
@@ -60,7 +63,7 @@ def analyze(
     if save:
         check_model_file(save, [data])
     fit = el.pca_from_matrix(data, n_observations, **options) if matrix else el.pca(data, **options)
-    results: list[Result] = []
+    results = follow_ups.run(fit)
     document = fit._document(*results)
     outputs.write(document)
     if training := fit._analysis.training:

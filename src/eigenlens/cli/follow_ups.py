@@ -1,0 +1,54 @@
+"""The analyses that follow a fit on the command line."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from cyclopts import Parameter
+
+from eigenlens.errors import InputError
+from eigenlens.options import Linkage, RotationMethod, check_whole
+
+if TYPE_CHECKING:
+    from eigenlens.api.fit import Fit
+    from eigenlens.api.result import Result
+
+
+@Parameter(name="*", group="Further analyses")
+@dataclass(frozen=True, kw_only=True)
+class FollowUps:
+    rotate: RotationMethod | None = None
+    """Rotate the components, so that they are easier to name."""
+    regress: str | None = None
+    """Regress this column on the components, rotated if they are. It becomes supplementary."""
+    cluster: Linkage | None = None
+    """Cluster the rows on their scores."""
+    n_clusters: int | None = None
+    """How many clusters. When absent, the largest jump in merge height decides."""
+
+    def prepare(self, options: dict[str, Any], matrix: bool) -> dict[str, Any]:
+        """Refuse what cannot be done, and give the options that the fit needs."""
+        if self.n_clusters is not None:
+            check_whole("n_clusters", self.n_clusters)
+        for flag in ("regress", "cluster", "n_clusters"):
+            if matrix and getattr(self, flag) is not None:
+                raise InputError(
+                    f"--{flag.replace('_', '-')} needs rows, and a matrix has none. "
+                    "Analyse the rows themselves."
+                )
+        if self.regress is None:
+            return options
+        return options | {
+            "supplementary": [*options["supplementary"], self.regress],
+            "exclude": [name for name in options["exclude"] if name != self.regress],
+        }
+
+    def run(self, fit: "Fit") -> list["Result"]:
+        results: list[Result] = []
+        rotated = fit.rotate(self.rotate) if self.rotate else None
+        if rotated is not None:
+            results.append(rotated)
+        if self.regress is not None:
+            results.append((rotated or fit).regress(self.regress))
+        if self.cluster or self.n_clusters:
+            results.append(fit.cluster(self.n_clusters, self.cluster or "ward"))
+        return results

@@ -1,0 +1,1 @@
+"""Grouping the rows by agglomeration."""

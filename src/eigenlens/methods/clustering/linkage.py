@@ -1,0 +1,105 @@
+"""Agglomerating points, and cutting the tree.
+
+Merges are as in SciPy: row i holds the two branches, the height and the number of points of branch
+n + i, where the n points are the branches from 0.
+"""
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices
+from eigenlens.data.capacity import require_memory
+from eigenlens.options import Linkage
+
+MOST_WITHOUT_MATRIX = 20_000
+MOST_WITH_MATRIX = 10_000
+MOST_WEIGHTED = 4_000
+# Rows² x dimensions: some seconds of work.
+MOST_WORK = 2e10
+
+
+def most_points(method: Linkage, dimensions: int, weighted: bool) -> int:
+    """How many points are agglomerated as they are."""
+    most = MOST_WITH_MATRIX if method in ("complete", "average") else MOST_WITHOUT_MATRIX
+    if weighted and _feels_weights(method):
+        most = MOST_WEIGHTED
+    return min(most, int((MOST_WORK / dimensions) ** 0.5))
+
+
+def agglomerate(points: Floats, weights: Floats | None, method: Linkage) -> Floats:
+    """A point of weight w counts as w points in one place. Distances are Euclidean."""
+    import fastcluster
+
+    if weights is not None and _feels_weights(method) and (weights != 1).any():
+        return _weighted(points, weights, method)
+    if method in ("complete", "average"):
+        require_memory(4.0 * len(points) ** 2, f"{method.title()} linkage", "Use Ward's method.")
+        return fastcluster.linkage(points, method)  # type: ignore[no-any-return]
+    return fastcluster.linkage_vector(points, method)  # type: ignore[no-any-return]
+
+
+def count_at_largest_jump(heights: Floats) -> int:
+    """The clusters that there are just before the height rises most; the fewest, of a tie."""
+    rises = np.diff(heights)[::-1]
+    return 2 + int(np.argmax(rises >= rises.max() - 1e-12 * heights.max())) if len(rises) else 2
+
+
+def cut(merges: Floats, count: int) -> Indices:
+    """Each point's branch before the last `count` - 1 merges, whatever their heights."""
+    n = len(merges) + 1
+    parents = np.arange(2 * n - 1)
+    parents[merges[: n - count, :2].astype(np.intp)] = np.arange(n, 2 * n - count)[:, None]
+    while (parents != (further := parents[parents])).any():
+        parents = further
+    return parents[:n]
+
+
+def branch_totals(merges: Floats, values: Indices) -> Indices:
+    """The sum of the points' values in every branch."""
+    totals = values.tolist()
+    for left, right in merges[:, :2].astype(np.intp).tolist():
+        totals.append(totals[left] + totals[right])
+    return np.array(totals)
+
+
+def _feels_weights(method: Linkage) -> bool:
+    return method not in ("single", "complete")
+
+
+def _weighted(points: Floats, weights: Floats, method: Linkage) -> Floats:
+    """Lance and Williams's updates of a distance matrix, as fastcluster takes no weights."""
+    from scipy.spatial.distance import cdist
+
+    n, weights = len(points), weights.astype(float)
+    distances = cdist(points, points, "euclidean" if method == "average" else "sqeuclidean")
+    if method == "ward":
+        distances *= 2 / np.add.outer(1 / weights, 1 / weights)
+    np.fill_diagonal(distances, np.inf)
+    nearest, lowest = distances.argmin(axis=1), distances.min(axis=1)
+    branches, counts, merges = np.arange(n), np.ones(n), np.empty((n - 1, 4))
+    for step in range(n - 1):
+        a = int(lowest.argmin())
+        b, gap = int(nearest[a]), lowest[a]
+        counts[a] += counts[b]
+        merges[step] = (*sorted(branches[[a, b]]), gap, counts[a])
+        merged = _updated(method, distances[a], distances[b], gap, weights, weights[a], weights[b])
+        branches[a], weights[a] = n + step, weights[a] + weights[b]
+        distances[a], distances[:, a], distances[:, b] = merged, merged, np.inf
+        nearest[b], lowest[b] = -1, np.inf
+        closer = merged <= lowest
+        stale = np.append(np.flatnonzero(((nearest == a) | (nearest == b)) & ~closer), a)
+        nearest[closer], lowest[closer] = a, merged[closer]
+        nearest[stale] = distances[stale].argmin(axis=1)
+        lowest[stale] = distances[stale, nearest[stale]]
+    if method != "average":
+        merges[:, 2] = np.sqrt(np.maximum(merges[:, 2], 0))
+    return merges
+
+
+def _updated(
+    method: Linkage, to_a: Floats, to_b: Floats, gap: float, others: Floats, a: float, b: float
+) -> Floats:
+    """Distances to the union of two branches of weights `a` and `b`, which lie `gap` apart."""
+    if method == "ward":
+        return ((a + others) * to_a + (b + others) * to_b - others * gap) / (a + b + others)
+    mean = (a * to_a + b * to_b) / (a + b)
+    return mean if method == "average" else mean - a * b * gap / (a + b) ** 2

@@ -1,0 +1,1 @@
+"""Regressing a response on components, and judging how well that predicts."""

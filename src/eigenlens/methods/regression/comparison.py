@@ -1,0 +1,102 @@
+"""The regression on components beside ordinary least squares and a power law."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.arrays import Floats, dense
+from eigenlens.data.block import Block
+from eigenlens.fitting.refit import Sums
+from eigenlens.methods.regression.folds import Folds, Learner, whole_equations
+from eigenlens.methods.regression.record import RegressionRecord, has_filled_gaps
+from eigenlens.methods.regression.response import response_of
+from eigenlens.methods.regression.solving import least_squares
+from eigenlens.methods.regression.validation import LARGEST_MATRIX, Validation, scaled_rows
+from eigenlens.model.projection import completed
+from eigenlens.model.record import Model
+
+COMPONENTS, LEAST_SQUARES, POWER_LAW = "components", "least squares", "power law"
+# The logarithm of the largest prediction whose square can still be summed.
+LARGEST_LOGARITHM = 340.0
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    validation: Validation
+    record: RegressionRecord
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no model can be fitted to the variables themselves."""
+        p = len(self._model.variables)
+        if p >= self.validation.moments.count:
+            return "there are no more rows than variables"
+        return f"there are over {LARGEST_MATRIX:,} variables" if p > LARGEST_MATRIX else None
+
+    def table(self, rmsep: float, folds: Folds) -> pd.DataFrame:
+        """Given the cross-validated error of the components, on the same folds."""
+        record, validation, p = self.record, self.validation, len(self._model.variables)
+        rows = {
+            COMPONENTS: (len(record.names), np.sqrt(record.residual_squares / record.n), rmsep),
+            LEAST_SQUARES: (p, np.nan, np.nan),
+        }
+        for name, (learner, equations) in self._rivals.items():
+            fitted = validation.fitted_error(learner, equations)[0]
+            rows[name] = (p, fitted, validation.held_out_error(learner, folds)[0])
+        table = pd.DataFrame.from_dict(rows, "index", columns=["terms", "rmse", "rmsep"])
+        variance = record.total_squares / record.n
+        table["r2"] = 1 - table["rmse"] ** 2 / variance
+        table["cv_r2"] = 1 - table["rmsep"] ** 2 / variance
+        return table[["terms", "r2", "rmse", "cv_r2", "rmsep"]]
+
+    def coefficients(self) -> dict[str, Floats]:
+        """Each rival's intercept and slopes in original units; for the power law, of logarithms."""
+        found = {name: equations[:, 0].copy() for name, (_, equations) in self._rivals.items()}
+        if LEAST_SQUARES in found:
+            scaling, equation = self._model.basis.scaling, found[LEAST_SQUARES]
+            equation[1:] /= scaling.scale
+            equation[0] -= scaling.center @ equation[1:]
+        return found
+
+    @property
+    def _model(self) -> Model:
+        return self.validation.analysis.model
+
+    @cached_property
+    def _rivals(self) -> dict[str, tuple[Learner, Floats]]:
+        if self.obstacle:
+            return {}
+        model, source = self._model, self.validation.response.source
+        learners = {LEAST_SQUARES: Learner(model.basis, partial(scaled_rows, model), _solve)}
+        if not source.reduce(partial(_not_positive, model)):
+            learners[POWER_LAW] = Learner(model.basis, partial(_logarithms, model), _solve, _power)
+        return {name: (each, whole_equations(each, source)) for name, each in learners.items()}
+
+
+def _solve(everything: Sums, answering: Sums) -> Floats:
+    return least_squares(answering)
+
+
+def _values(model: Model, block: Block) -> Floats:
+    return completed(model, block) if has_filled_gaps(model) else dense(block.values)
+
+
+def _not_positive(model: Model, block: Block) -> bool:
+    if not len(block):
+        return False
+    # The first test spares sparse rows from being made dense.
+    return bool(
+        block.values.min() <= 0
+        or (response_of(block) <= 0).any()
+        or _values(model, block).min() <= 0
+    )
+
+
+def _logarithms(model: Model, block: Block) -> Floats:
+    return np.log(np.column_stack([_values(model, block), response_of(block)]))
+
+
+def _power(logarithms: Floats) -> Floats:
+    return np.exp(np.minimum(logarithms, LARGEST_LOGARITHM))

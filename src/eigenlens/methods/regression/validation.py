@@ -1,0 +1,219 @@
+"""How well a regression on 0, 1, 2, ... components predicts rows that it has not seen.
+
+In every fold the centres, scales and components are refitted, as well as the regression.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from eigenlens.arrays import Floats, Indices, Mask, ratio
+from eigenlens.data.block import Block
+from eigenlens.data.capacity import require_memory
+from eigenlens.data.moments import Moments, moments_of
+from eigenlens.errors import InputError
+from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.refit import Sums, batches, left_out, refit, refit_copies
+from eigenlens.fitting.run import analyse, keeping, with_count
+from eigenlens.methods.chance import places
+from eigenlens.methods.regression import folds as folding
+from eigenlens.methods.regression.folds import Folds, Learner
+from eigenlens.methods.regression.record import has_filled_gaps
+from eigenlens.methods.regression.response import Response, answering_weights, response_of
+from eigenlens.methods.regression.solving import nested, on_components, predicted
+from eigenlens.model.projection import completed, project
+from eigenlens.model.record import Basis, Model
+from eigenlens.options import check_whole
+from eigenlens.threads import blas_limit
+from eigenlens.words import counted
+
+DEFAULT_FOLDS = 10
+MOST_TRIED = 50
+"""Cross-validation chooses among at most so many components."""
+LARGEST_MATRIX = 2000
+MOST_DENSE_CELLS = 10**8
+MOST_FRESH_FITS = 500
+# Folds x (side + 10)³, for the eigenproblems: some minutes of work.
+MOST_WORK = 2e11
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    analysis: Analysis
+    response: Response
+
+    @cached_property
+    def moments(self) -> Moments:
+        """Of the response alone."""
+        return self.response.source.reduce(_response_moments)
+
+    @property
+    def refits_afresh(self) -> bool:
+        """Whether the fit is no function of the rows' moments, which a fold could leave."""
+        model = self.analysis.model
+        return model.basis.method.pairs is not None or has_filled_gaps(model)
+
+    def most_components(self, most: int) -> int:
+        """At most `most`, and no more than the data or a fold of them can have."""
+        model, n = self.analysis.model, self.moments.count
+        in_fold = n - -(-n // DEFAULT_FOLDS) - 1
+        return max(1, min(most, model.rank or len(model.variables), in_fold))
+
+    def fold_count(self, folds: Folds) -> int | None:
+        """None where each row is left out by itself."""
+        if self.moments.count < 3:
+            raise InputError("Cross-validation needs at least 3 rows with a response.")
+        if isinstance(folds, str) and folds == "loo":
+            return None
+        check_whole("folds", folds, least=2, hint="To leave out one row at a time, give 'loo'.")
+        return int(folds) if int(folds) < self.moments.count else None
+
+    def rmsep(self, count: int, folds: Folds) -> Floats:
+        """The root mean squared error of prediction, with 0 to `count` components."""
+        model, source = self.analysis.model, self.response.source
+        n, p, number = source.n_rows or 0, len(model.variables), self.fold_count(folds)
+        side, cells = min(n, p), n * p
+        by_rows = n < p and cells <= MOST_DENSE_CELLS and not source.distributed
+        if self.refits_afresh or side > LARGEST_MATRIX or (p > LARGEST_MATRIX and not by_rows):
+            return self._root_mean(self._afresh(count, number))
+        if by_rows:
+            return self._root_mean(self._through_rows(count, number))
+        basis = model.basis
+        learner = Learner(basis, partial(scaled_rows, model), partial(_solve, basis, count))
+        return self.held_out_error(learner, folds)
+
+    def held_out_error(self, learner: Learner, folds: Folds) -> Floats:
+        number, source = self.fold_count(folds), self.response.source
+        self._require_time(number, (learner.width + 10.0) ** 3)
+        if number is not None:
+            return self._root_mean(folding.fold_errors(learner, source, self._deal(number), number))
+        # Small matrices are decomposed faster without BLAS's threads.
+        with blas_limit(1 if learner.width < 200 else None):
+            return self._root_mean(folding.leave_one_out_errors(learner, source))
+
+    def fitted_error(self, learner: Learner, equations: Floats) -> Floats:
+        return self._root_mean(folding.fitted_errors(learner, self.response.source, equations))
+
+    def _root_mean(self, squares: Floats) -> Floats:
+        return np.sqrt(squares / self.moments.weight)
+
+    def _deal(self, number: int) -> folding.Deal:
+        return partial(folding.deal, number, self.analysis.model.basis.method.seed)
+
+    def _require_time(self, number: int | None, work: float) -> None:
+        fits = number or self.moments.count
+        if fits > DEFAULT_FOLDS and fits * work > MOST_WORK:
+            most = max(DEFAULT_FOLDS, int(MOST_WORK / work))
+            raise InputError(
+                f"Cross-validation would refit these data {counted(fits, 'time')}, which takes "
+                f"too long. Give at most {most:,} folds."
+            )
+
+    def _through_rows(self, count: int, number: int | None) -> Floats:
+        """For more variables than rows: each fold's components come from its Gram matrix."""
+        basis, source = self.analysis.model.basis, self.response.source
+        n, p = source.n_rows or 0, len(basis.diagonal)
+        self._require_time(number, (n + 10.0) ** 2 * (n + p / 10))
+        require_memory(40.0 * n * p, "Cross-validation")
+        block = source.gather()
+        rows, weights = basis.scaling.apply(block.values), block.row_weights()
+        y, answering = np.nan_to_num(response_of(block)), answering_weights(block)
+        groups = np.arange(len(y)) if number is None else self._deal(number)(places(block))
+        held = (groups == np.unique(groups[answering > 0])[:, None]) & (answering > 0)
+        folding.require_training(self.moments.count - held.sum(axis=1).max())
+        leaving = 1.0 if number else ratio(left_out(basis, weights), weights)
+        errors = np.zeros(count + 1)
+        for run in batches(len(held), rows.size):
+            copies = 1 - held[run] * leaving
+            scores = refit_copies(basis, rows, weights, copies, min(count, len(y))).scores(rows)
+            both = np.zeros((*copies.shape, count + 1))
+            both[:, :, : scores.shape[2]], both[:, :, -1] = scores, y
+            sums = Sums.of_copies(both, answering, copies)
+            misses = predicted(both[:, :, :-1], nested(sums.mean, sums.scatter)) - y[:, None]
+            errors += np.einsum("bi,bij->j", held[run] * answering, misses**2)
+        return errors
+
+    def _afresh(self, count: int, number: int | None) -> Floats:
+        """A whole new fit for each fold, which also fills its gaps and weights its pairs anew."""
+        self._require_time(number, MOST_WORK / MOST_FRESH_FITS)
+        source = self.response.source
+        silent = source.reduce(lambda block: places(block)[np.isnan(response_of(block))].tolist())
+        if number is None:
+            chosen = source.reduce(lambda b: places(b)[answering_weights(b) > 0].tolist())
+            parts = [_Fold(np.asarray, place, np.array(silent), True) for place in chosen]
+        else:
+            dealt = self._deal(number)
+            parts = [_Fold(dealt, fold, np.array(silent), False) for fold in range(number)]
+        return np.sum([self._errors_afresh(count, fold) for fold in parts], axis=0)  # type: ignore[no-any-return]
+
+    def _errors_afresh(self, count: int, fold: "_Fold") -> Floats:
+        whole, source = self.analysis.model, self.response.source
+        dataset = self.analysis.require_rows("Cross-validation").dataset
+        without = partial(fold.training, whole.basis)
+        dataset = replace(dataset, source=dataset.source.numbered().then(without), held_out=None)
+        first = min(count, whole.n_components) if whole.rank is None else 1
+        refitted = analyse(dataset, with_count(self.analysis.options, first))
+        model = keeping(refitted, min(count, refitted.model.rank or count)).model
+        joint = partial(_scores_and_response, whole, model, count)
+        moments = source.then(without).reduce(lambda block: moments_of(*joint(block)))
+        folding.require_training(moments.count)
+        equations = nested(moments.mean[None], moments.scatter[None])[0]
+
+        def errors(block: Block) -> Floats:
+            rows, weights = joint(block.rows(fold.holds(block)))
+            return weights @ np.square(predicted(rows[:, :-1], equations) - rows[:, -1:])
+
+        return source.reduce(errors)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    dealt: folding.Deal
+    number: int
+    silent: Indices
+    """The places of the rows without a response, which always stay."""
+    single: bool
+
+    def holds(self, block: Block) -> Mask:
+        return (self.dealt(places(block)) == self.number) & ~np.isin(places(block), self.silent)  # type: ignore[no-any-return]
+
+    def training(self, basis: Basis, block: Block) -> Block:
+        held, weights = self.holds(block), block.weights
+        if weights is None or not self.single:
+            return block.rows(~held)
+        weights = weights - held * left_out(basis, weights)
+        return replace(block, weights=weights).rows(~held | (weights > 0))
+
+
+def scaled_rows(model: Model, block: Block) -> Floats:
+    """The scaled variables, with any gaps filled by the model, then the response."""
+    values = completed(model, block) if has_filled_gaps(model) else block.values
+    return np.column_stack([model.basis.scaling.apply(values), response_of(block)])
+
+
+def best_count(rmsep: Floats) -> int:
+    """The fewest components, from 1, whose error is the lowest but for rounding."""
+    return 1 + int(np.argmax(rmsep[1:] <= rmsep[1:].min() + 1e-9 * rmsep[0]))
+
+
+def _solve(basis: Basis, count: int, everything: Sums, answering: Sums) -> Floats:
+    return on_components(refit(basis, everything, count), answering)
+
+
+def _response_moments(block: Block) -> Moments:
+    block = block.rows(answering_weights(block) > 0)
+    return moments_of(response_of(block)[:, None], block.weights)
+
+
+def _scores_and_response(
+    whole: Model, model: Model, count: int, block: Block
+) -> tuple[Floats, Floats]:
+    """With their weights. A fold's model may have lost variables and components."""
+    block = block.rows(answering_weights(block) > 0)
+    if len(model.variables) < len(whole.variables):
+        kept = set(model.variables)
+        block = block.variables(np.flatnonzero([name in kept for name in whole.variables]))
+    rows = np.zeros((len(block), count + 1))
+    rows[:, : model.n_components], rows[:, -1] = project(model, block).scores, response_of(block)
+    return rows, block.row_weights()

@@ -1,0 +1,1 @@
+"""Rotating the retained components until they can be named."""

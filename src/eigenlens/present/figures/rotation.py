@@ -1,0 +1,116 @@
+"""Variables and rows on rotated components."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigenlens.errors import InputError
+from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.interpret.labels import component_position
+from eigenlens.methods.rotation.record import rotated_terms
+from eigenlens.methods.rotation.tables import RotationTables
+from eigenlens.present.figures.circle import circle_plot
+from eigenlens.present.figures.cloud import cloud_of
+from eigenlens.present.figures.ordination import Ordination, check_marks
+from eigenlens.present.figures.scores import score_plot
+from eigenlens.present.figures.style import (
+    DIVERGING,
+    Figure,
+    axis_title,
+    colour_bar,
+    figure,
+    named_axis,
+)
+
+MOST_HEAT_ROWS = 40
+SMALL_LOADING = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class RotatedFigures:
+    fit: Interpretation
+    tables: RotationTables
+
+    def circle(self, x: Hashable = 1, y: Hashable | None = None) -> Figure:
+        axes = self._axes(x, y)
+        if len(axes) < 2:
+            raise InputError("A circle needs two rotated components, but there is only one.")
+        loadings = self.tables.standardized(self.tables.loadings()).iloc[:, axes]
+        return circle_plot(loadings, self._titles(axes), title="Rotated loadings")
+
+    def scores(
+        self,
+        x: Hashable = 1,
+        y: Hashable | None = None,
+        color: Any = None,
+        ellipses: float | None = 0.95,
+        labels: int | None = None,
+    ) -> Figure:
+        check_marks(ellipses, labels)
+        model, axes, cloud = self.fit.model, self._axes(x, y), cloud_of(self.fit.analysis)
+        terms, scores = (
+            rotated_terms(model, self.tables.record),
+            cloud.scores[:, : model.n_components],
+        )
+        held_out, ordination = None, Ordination(self.fit)
+        if self.fit.analysis.require_rows("A figure of the rows").held_out is not None:
+            held_out = self.tables.scores(self.fit.supplementary.observations).iloc[:, axes]
+        # For cos2: the rows' parts in the plane of the two axes, in scaled units.
+        in_plane = scores @ np.linalg.qr(np.linalg.inv(terms.turn)[axes].T).Q
+        return score_plot(
+            cloud,
+            terms.of(scores)[:, axes],
+            self._titles(axes),
+            ordination.colouring(color, cloud, in_plane),
+            title="Rotated scores",
+            ellipses=ellipses,
+            labels=labels,
+            supplementary=held_out,
+        )
+
+    def loadings(self) -> Figure:
+        whole = self.tables.for_reading(self.tables.loadings())
+        table = whole.iloc[
+            np.unique(np.linspace(0, len(whole) - 1, MOST_HEAT_ROWS).round()).astype(int)
+        ]
+        values = table.to_numpy()
+        cells = {
+            "type": "heatmap",
+            "z": values,
+            "text": np.where(
+                abs(values) >= SMALL_LOADING, np.char.mod("%.2f", values), ""
+            ).tolist(),
+            "texttemplate": "%{text}",
+            "hovertemplate": "%{z:.3f}<extra></extra>",
+            "colorscale": DIVERGING,
+            "zmin": -1,
+            "zmax": 1,
+            "xgap": 2,
+            "ygap": 2,
+            "colorbar": colour_bar("loading"),
+        }
+        remark = f"Loadings under {SMALL_LOADING} in size are not printed."
+        if len(table) < len(whole):
+            remark += f" {len(table)} of the {len(whole):,} variables are shown, evenly spaced."
+        return figure(
+            [cells],
+            "Rotated loadings",
+            remark,
+            xaxis=named_axis(table.columns),
+            yaxis=named_axis(table.index, autorange="reversed"),
+            height=max(300, 140 + 24 * len(table)),
+        )
+
+    def _axes(self, x: Hashable, y: Hashable | None) -> list[int]:
+        names = self.tables.record.names
+        first = component_position(names, x)
+        if y is None:
+            return [first, *(place for place in range(len(names)) if place != first)][:2]
+        if (second := component_position(names, y)) == first:
+            raise InputError("A figure needs two different components.")
+        return [first, second]
+
+    def _titles(self, axes: list[int]) -> list[str]:
+        return [axis_title(*pair) for pair in self.tables.variance()["share"].iloc[axes].items()]
