@@ -13,7 +13,7 @@ from eigenlens.data.tiles import PANEL_ROWS, cross_product
 
 CHUNK_BYTES = 2**20
 LEAST_CHUNK_ROWS = 1024
-ORIGIN_SAMPLE = 256
+ORIGIN_SAMPLE = 64
 # How far the origin may lie from the mean, in squared deviations, before digits are at stake.
 FARTHEST_ORIGIN = 16.0
 EXACT_INTEGERS = 2.0**52

@@ -46,7 +46,7 @@ def examined(table: Table, function: Callable[[Table], Finding]) -> Finding:
 
 
 def array_names(count: int) -> tuple[Hashable, ...]:
-    return tuple(f"x{number}" for number in range(1, count + 1))
+    return tuple([f"x{number}" for number in range(1, count + 1)])
 
 
 def table_of(frame: pd.DataFrame) -> Table:

@@ -123,7 +123,8 @@ class Scaling:
     def _finished(self, centred: Floats) -> Floats:
         if len(self._far):
             centred -= self.remainder
-        centred /= self.scale
+        if not (self.scale == 1).all():
+            centred /= self.scale
         return centred
 
     def _far_deviations(self, values: Values) -> Floats:

@@ -10,7 +10,7 @@ from eigenlens.data.moments import Moments, moments_of
 from eigenlens.data.source import Source, add_each
 from eigenlens.errors import InputError
 
-PREVIEW_CELLS = 20_000
+PREVIEW_CELLS = 4000
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from eigenlens.spectrum.symmetric import SUBSET_ABOVE, eigenpairs
 from eigenlens.threads import in_threads, thread_count
 
 # Every eigenvector together is as large as the data, so past this only the leading ones are formed.
-MOST_VECTOR_CELLS = 2**21
+MOST_VECTOR_CELLS = 2**19
 LEAST_VECTORS = 10
 
 
