@@ -17,7 +17,9 @@ def formatted(value: Any, style: Style = "number") -> str:
     number = float(value)
     if style == "count" or (style == "number" and isinstance(value, Integral)):
         return f"{number:,.0f}"
-    if style == "percent":
+    if style == "small percent" and 0 < number < 0.01:
+        return f"{100 * number:.{1 - math.floor(math.log10(100 * number))}f}%"
+    if style in ("percent", "small percent"):
         return f"{number:z.1%}"
     if style == "p":
         return "<0.001" if number < 0.001 else f"{number:.3f}"

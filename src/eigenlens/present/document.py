@@ -15,8 +15,9 @@ from eigenlens.data.block import Block
 from eigenlens.model.projection import Projected
 from eigenlens.writing import PathLike
 
-Style: TypeAlias = Literal["number", "fixed", "percent", "count", "p"]
-"""Four significant digits; three decimals; a fraction as a percentage; whole; a p-value."""
+Style: TypeAlias = Literal["number", "fixed", "percent", "small percent", "count", "p"]
+"""Four significant digits; three decimals; a fraction as a percentage, to one decimal or else
+to two digits; whole; a p-value."""
 
 RowColumns: TypeAlias = Callable[[Block, Projected], Mapping[Hashable, Any]]
 """Named columns for a file of scores, each with a value per row of the block. It must pickle."""

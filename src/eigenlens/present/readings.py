@@ -62,7 +62,7 @@ def _bands(names: pd.Index, places: Indices) -> str:
     """'1650 to 1700', where the places form a few runs in a spectrum."""
     ordered = np.sort(places)
     runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
-    if len(places) < 3 * len(runs) or spectrum_positions(names.tolist()) is None:
+    if len(places) < 2 * len(runs) or spectrum_positions(names.tolist()) is None:
         return ""
     ends = (dict.fromkeys(map(name_text, names[run[[0, -1]]])) for run in runs)
     return joined((" to ".join(pair) for pair in ends), MOST_NAMED + 1)

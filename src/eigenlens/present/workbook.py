@@ -21,6 +21,7 @@ _NUMBER_FORMATS: dict[Style, str] = {
     "number": "General",
     "fixed": "0.000",
     "percent": "0.0%",
+    "small percent": "0.0###%",
     "count": "#,##0",
     "p": "[<0.001]0.0E+00;0.000",
 }

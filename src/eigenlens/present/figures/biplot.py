@@ -44,7 +44,7 @@ def biplot(
     shown = vectors.iloc[choose_arrows(vectors.to_numpy())]
     radii = np.hypot(*points.T)
     # The arrows reach to the edge of the bulk of the rows, whatever the units and outliers.
-    edge = np.quantile(radii[cloud.sampled], 0.95) or radii.max()
+    edge = np.sort(radii[cloud.sampled])[-min(1 + len(radii) // 20, 4)] or radii.max()
     stretch = float(f"{edge / np.hypot(*shown.to_numpy().T).max():.2g}")
     if labels is None and len(points) > ALL_LABELLED_UP_TO:
         labels = LABELLED_OF_MANY

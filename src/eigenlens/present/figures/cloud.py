@@ -18,7 +18,7 @@ from eigenlens.model.record import Model
 from eigenlens.present.figures.style import all_escaped
 
 SAMPLE_SIZE = 3000
-EXTREMES_OF_A_KIND = 15
+EXTREMES_OF_A_KIND = 8
 MOST_AXES = 5
 """How many components a report offers as axes."""
 
@@ -40,6 +40,8 @@ class Cloud:
     """False for a row that is here only because it is extreme."""
     n_rows: int
     """How many fitted rows there are."""
+    n_axes: int
+    """On how many of the leading components the extreme rows were sought."""
 
     @property
     def remark(self) -> str:
@@ -68,9 +70,8 @@ def axis_count(model: Model) -> int:
 def cloud_of(analysis: Analysis, count: int = 1) -> Cloud:
     """The rows to draw, on the retained components and on at least the first `count`."""
     known = _CLOUDS.get(analysis)
-    if known is None or known.scores.shape[1] < count:
-        count = max(count, axis_count(analysis.model), analysis.model.n_components)
-        _CLOUDS[analysis] = known = _gather(analysis, count)
+    if known is None or known.n_axes < count:
+        _CLOUDS[analysis] = known = _gather(analysis, max(count, axis_count(analysis.model)))
     return known
 
 
@@ -95,14 +96,16 @@ class _Candidates:
     """Rows x (random key, place, weight, squared distance, t2, q, then the scores)."""
     columns: pd.DataFrame
     n_rows: int
+    n_axes: int
 
     def __add__(self, other: "_Candidates") -> "_Candidates":
         later = other.numbers.copy()
         later[:, 1] += self.n_rows
         numbers = np.concatenate([self.numbers, later])
-        kept = _worth_keeping(numbers)
+        kept = _worth_keeping(numbers, self.n_axes)
         frames = [part.columns for part in (self, other) if part.n_rows] or [self.columns]
-        return _Candidates(numbers[kept], pd.concat(frames).iloc[kept], self.n_rows + other.n_rows)
+        columns = pd.concat(frames).iloc[kept]
+        return _Candidates(numbers[kept], columns, self.n_rows + other.n_rows, self.n_axes)
 
 
 def _gather(analysis: Analysis, count: int) -> Cloud:
@@ -110,7 +113,7 @@ def _gather(analysis: Analysis, count: int) -> Cloud:
     model, retained = analysis.model, analysis.model.n_components
     if count > retained:
         model = keeping(analysis, count).model
-    found = source.reduce(partial(_candidates, model, retained))
+    found = source.reduce(partial(_candidates, model, retained, count))
     keys, places, weights, distances = found.numbers[:, :4].T
     return Cloud(
         found.numbers[:, 6:],
@@ -121,10 +124,11 @@ def _gather(analysis: Analysis, count: int) -> Cloud:
         places.astype(np.intp),
         keys <= np.sort(keys)[:SAMPLE_SIZE][-1],
         found.n_rows,
+        count,
     )
 
 
-def _candidates(model: Model, retained: int, block: Block) -> _Candidates:
+def _candidates(model: Model, retained: int, n_axes: int, block: Block) -> _Candidates:
     rows = project(model, block)
     squares = np.square(rows.scores)
     numbers = np.empty((len(block), 6 + model.n_components), order="F")
@@ -136,17 +140,17 @@ def _candidates(model: Model, retained: int, block: Block) -> _Candidates:
     numbers[:, 4] = squares[:, :retained] @ (1 / model.eigenvalues[:retained])
     numbers[:, 5] = rows.q + squares[:, retained:].sum(axis=1)
     numbers[:, 6:] = rows.scores
-    kept = _worth_keeping(numbers)
+    kept = _worth_keeping(numbers, n_axes)
     labels: Any = block.labels
     extras = pd.DataFrame(index=kept) if block.extras is None else block.extras.iloc[kept]
-    return _Candidates(numbers[kept], extras.set_axis(labels[kept]), len(block))
+    return _Candidates(numbers[kept], extras.set_axis(labels[kept]), len(block), n_axes)
 
 
-def _worth_keeping(numbers: Floats) -> Indices:
-    """The rows with the lowest keys, and those that lead in t2, in q or on one of the axes."""
+def _worth_keeping(numbers: Floats, n_axes: int) -> Indices:
+    """The rows with the lowest keys, and those that lead in t2, in q or at either end of an axis."""
     if len(numbers) <= SAMPLE_SIZE:
         return np.arange(len(numbers))
     kept = [np.argpartition(numbers[:, 0], SAMPLE_SIZE)[:SAMPLE_SIZE]]
-    for column in numbers[:, 4 : 6 + MOST_AXES].T:
-        kept.append(np.argpartition(-abs(column), EXTREMES_OF_A_KIND)[:EXTREMES_OF_A_KIND])
+    for lowest_first in (*-numbers[:, 4 : 6 + n_axes].T, *numbers[:, 6 : 6 + n_axes].T):
+        kept.append(np.argpartition(lowest_first, EXTREMES_OF_A_KIND)[:EXTREMES_OF_A_KIND])
     return np.unique(np.concatenate(kept))

@@ -48,7 +48,7 @@ def matrix_plot(fit: Interpretation) -> Figure:
         [trace],
         "Correlations",
         remark,
-        xaxis=ticks | {"tickangle": -45 if n <= 20 else -90},
+        xaxis=ticks | {"autotickangles": [0, -45, -90]},
         yaxis=ticks | {"autorange": "reversed", "scaleanchor": "x"},
         height=min(260 + 40 * n, 760),
     )

@@ -64,6 +64,8 @@ def score_plot(
     if outlines and ellipses:
         whose = "each group" if colouring.title else "the rows"
         remarks.append(f"An ellipse holds {100 * ellipses:g}% of a Gaussian fitted to {whose}.")
+    if colouring.title:
+        remarks.append("Large marks are the groups' centres.")
     return plane(traces, title, axes, " ".join(remarks).strip(), legend=legend(colouring))
 
 
@@ -205,7 +207,7 @@ def _line_up(
     supplementary: pd.DataFrame | None,
 ) -> Figure:
     """With one component there is no plane, so the rows stand side by side in their order."""
-    axes, points = ["Row, in order", name], np.column_stack([cloud.places + 1, scores])
+    axes, points = ["place", name], np.column_stack([cloud.places + 1, scores])
     traces = [
         *point_traces(cloud, points, axes, colouring),
         *label_traces(cloud, points, abs(scores[:, 0]), None),
@@ -214,5 +216,8 @@ def _line_up(
         after = supplementary.copy()
         after.insert(0, None, cloud.n_rows + 1.0 + np.arange(len(after)))
         traces += supplementary_traces(after, axes)
-    frame = {"xaxis": axis(axes[0], zeroline=False), "yaxis": axis(name)}
+    frame = {
+        "xaxis": axis("Rows, in order", zeroline=False, showgrid=False, showticklabels=False),
+        "yaxis": axis(name),
+    }
     return figure(traces, title, cloud.remark, legend=legend(colouring), **frame)

@@ -23,6 +23,7 @@ MOST_POINTS = 600
 # The root of the 95% quantile of chi-square with three degrees of freedom.
 RADIUS = 2.7955
 
+_AXIS_LABEL = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.75)", "font": {"size": 12}}
 _SCENERY = {"type": "scatter3d", "mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
 
@@ -38,7 +39,7 @@ def space_plot(cloud: Cloud, points: Floats, axes: Sequence[str], colouring: Col
     )
     feet = points[drawn] * [1, 1, 0]
     traces = [
-        *_plane_and_axes(reach, axes),
+        *_plane_and_axes(reach),
         {**_SCENERY, **_paths(np.stack([points[drawn], feet], 1)), "line": {"color": FAINT}},
         _ellipsoid(centre, covariance),
     ]
@@ -70,11 +71,15 @@ def space_plot(cloud: Cloud, points: Floats, axes: Sequence[str], colouring: Col
             }
             for letter, end in zip("xyz", reach.tolist(), strict=True)
         },
+        "annotations": [
+            {**dict(zip("xyz", end, strict=True)), "text": title, **_AXIS_LABEL}
+            for title, end in zip(axes, (1.1 * np.diag(reach)).tolist(), strict=True)
+        ],
         "aspectmode": "manual",
         "aspectratio": dict(
-            zip("xyz", (3.2 * reach / np.hypot.reduce(reach)).tolist(), strict=True)
+            zip("xyz", (2.8 * reach / np.hypot.reduce(reach)).tolist(), strict=True)
         ),
-        "camera": {"eye": {"x": 0.9, "y": -1.7, "z": 1.05}, "center": {"z": -0.05}},
+        "camera": {"eye": {"x": 0.75, "y": -1.7, "z": 1.05}, "center": {"z": -0.05}},
     }
     return figure(
         traces, "Three components", remark, scene=scene, legend=legend(colouring), height=580
@@ -95,7 +100,7 @@ def _within(group: Group, drawn: Mask) -> Group:
     return replace(group, rows=group.rows[kept], marker=marker)
 
 
-def _plane_and_axes(reach: Floats, axes: Sequence[str]) -> Iterator[Trace]:
+def _plane_and_axes(reach: Floats) -> Iterator[Trace]:
     x, y = reach[:2].tolist()
     yield {
         "type": "mesh3d",
@@ -111,14 +116,6 @@ def _plane_and_axes(reach: Floats, axes: Sequence[str]) -> Iterator[Trace]:
     }
     ends = np.diag(reach)
     yield {**_SCENERY, **_paths(np.stack([-ends, ends], 1)), "line": {"color": INK, "width": 3}}
-    yield {
-        **_SCENERY,
-        **dict(zip("xyz", 1.12 * ends.T, strict=True)),
-        "mode": "text",
-        "textposition": "middle center",
-        "text": list(axes),
-        "textfont": {"size": 13, "color": INK},
-    }
 
 
 def _ellipsoid(centre: Floats, covariance: Floats) -> Trace:

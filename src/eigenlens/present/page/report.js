@@ -9,6 +9,9 @@ const CONFIG = {
 const USUAL_WIDTH = 800;
 const NARROW = 520;
 const TOP_MARGIN = 26;
+const MOST_UNFOLDED = 18;
+// As in the style sheet.
+const FOLDED_ROWS = 12;
 
 // A fresh copy each time, since Plotly writes into what it is given.
 function unpacked(value) {
@@ -26,7 +29,8 @@ function chosen(figure) {
 // The page gives the title and the remark, so the plot needs no room for them.
 function heightOf({ layout }, width) {
   const height = layout.height - layout.margin.t + TOP_MARGIN;
-  return layout.yaxis?.scaleanchor || layout.scene ? Math.min(height, width + 50) : height;
+  if (layout.scene) return Math.min(height, 0.6 * width + 90);
+  return layout.yaxis?.scaleanchor ? Math.min(height, width + 50) : height;
 }
 
 function draw(figure, width = figure.clientWidth) {
@@ -101,6 +105,19 @@ for (const figure of figures) {
     button.addEventListener("click", () => download(figure, button.dataset.format));
   }
   watcher.observe(figure);
+}
+
+for (const figure of document.querySelectorAll("figure.table")) {
+  const count = figure.querySelector("tbody").rows.length;
+  if (count <= MOST_UNFOLDED) continue;
+  const button = Object.assign(document.createElement("button"), { className: "unfold" });
+  button.addEventListener("click", () => {
+    const folded = figure.classList.toggle("folded");
+    button.textContent = folded ? `… and ${count - FOLDED_ROWS} more rows` : "Show fewer rows";
+    button.ariaExpanded = !folded;
+  });
+  figure.querySelector(".scroll").after(button);
+  button.click();
 }
 
 for (const heading of document.querySelectorAll("thead th")) {

@@ -16,7 +16,7 @@ from eigenlens.present.page.packing import Store
 from eigenlens.words import harmless
 from eigenlens.writing import PathLike, whole_file
 
-MOST_ROWS = 60
+MOST_ROWS = 500
 MOST_COLUMNS = 12
 
 

@@ -95,7 +95,7 @@ def row_charts(fit: Interpretation) -> Iterator[Chart]:
         "scores",
         "Scores",
         "Each point is a row: near points are alike on these components, and those far from the "
-        "centre are unusual. A large outlined mark is the centre of a group.",
+        "centre are unusual.",
         draw.scores,
         choices=menus,
     )

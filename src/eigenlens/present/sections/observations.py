@@ -30,7 +30,7 @@ def observations_section(fit: Interpretation) -> Section:
             "Contribution is a row's part in the kept components together. t2 is its distance "
             "from the centre within them, and q its squared distance from them.",
             lambda: fit.extremes.weightiest,
-            styles={"contribution": "percent"},
+            styles={"contribution": "small percent"},
             per_row=True,
         ),
     ]
@@ -49,7 +49,7 @@ def observations_section(fit: Interpretation) -> Section:
         ),
     }
     for name, (title, guide, build) in tables.items():
-        style: Style = "percent" if name.startswith("row_") else "number"
+        style: Style = "small percent" if name.startswith("row_") else "number"
         items.append(Exhibit(name, title, guide, build, style, depth=Depth.EXPORT, per_row=True))
     return Section("The observations", items, lambda: _dominance(fit))
 
@@ -87,4 +87,4 @@ def _worst_shown(fit: Interpretation) -> Iterator[str]:
 
 
 def _percent(fraction: float) -> str:
-    return f"{fraction:.1%}" if fraction >= 0.001 else f"{100 * fraction:.2g}%"
+    return formatted(fraction, "small percent")

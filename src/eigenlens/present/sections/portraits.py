@@ -22,6 +22,7 @@ from eigenlens.words import joined
 
 # A row or level stands at an end of a component from this many deviations out.
 FAR = 0.8
+MOST_READ = 12
 
 
 def portraits(fit: Interpretation) -> Iterator[Prose]:
@@ -32,6 +33,16 @@ def portraits(fit: Interpretation) -> Iterator[Prose]:
             depth=Depth.REPORT,
             heading=f"{name_text(name)}: {shares(model)[place]:.1%} of the variance",
         )
+    if model.n_components > MOST_AXES:
+        yield Prose(partial(_further, fit), True, Depth.REPORT, "Further components")
+
+
+def _further(fit: Interpretation) -> Iterator[str]:
+    loadings, parts = fit.variables.loadings, shares(fit.model)
+    for place, (name, column) in enumerate(
+        loadings.iloc[:, MOST_AXES:MOST_READ].items(), MOST_AXES
+    ):
+        yield f"{name_text(name)} ({parts[place]:.1%}) {component_reading(column)}."
 
 
 def _paragraph(fit: Interpretation, place: int) -> list[str]:
@@ -59,9 +70,7 @@ def _variables(fit: Interpretation, place: int) -> Iterator[str]:
         yield f"It {component_reading(loadings)}. Its largest loading is at {peak}."
         return
     high, low = (
-        joined(
-            (f"{name_text(names[i])} (r = {correlations[i]:z.2f})" for i in side), MOST_NAMED + 2
-        )
+        joined((f"{name_text(names[i])} (r = {correlations[i]:z.2f})" for i in side), MOST_NAMED)
         for side in (main[values[main] > 0], main[values[main] < 0])
     )
     if low:

@@ -35,11 +35,10 @@ def retention_section(fit: Interpretation) -> Section:
         Prose(lambda: [" ".join(_disagreement(fit))], depth=Depth.REPORT),
         Exhibit(
             "retention",
-            "What each rule would keep",
-            "Parallel analysis asks what exceeds chance; the variance rule, what is needed to "
-            "describe the table.",
+            "The rules",
+            "How many components each rule would keep, and why.",
             lambda: retention_table(fit.analysis),
-            depth=Depth.SUMMARY,
+            depth=Depth.SUMMARY if len(fit.model.variables) > 1 else Depth.EXPORT,
             corner="Rule",
             headings={"n_components": "keeps"},
         ),
@@ -60,7 +59,9 @@ def _headline(fit: Interpretation) -> str:
 
 def _choice(fit: Interpretation) -> Iterator[str]:
     rule = fit.model.basis.method.rule
-    if rule is None:
+    if len(fit.model.variables) == 1:
+        yield "With one variable there is nothing to choose."
+    elif rule is None:
         yield "That number was asked for."
     elif rule == "auto":
         yield fit.analysis.rules.verdict(rule, *known_eigenvalues(fit.model.spectrum)).reason
