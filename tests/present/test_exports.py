@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.utils.escape import unescape
 
 import eigenlens as el
 from eigenlens.cli import main
@@ -30,7 +31,7 @@ def folder(tmp_path, monkeypatch):
 
 def read_back(path, name):
     if path.suffix == ".xlsx":
-        return pd.read_excel(path, name, index_col=0)
+        return pd.read_excel(path, name, index_col=0, engine="openpyxl")
     if path.suffix == ".json":
         table = json.loads(path.read_text())["tables"][name]
         return pd.DataFrame(table["values"], table["rows"], table["columns"])
@@ -68,8 +69,9 @@ def test_text_stays_text_in_a_workbook(awkward, tmp_path):
     awkward.export(tmp_path / "all.xlsx")
     book = openpyxl.load_workbook(tmp_path / "all.xlsx")
     assert not [c for sheet in book for row in sheet.rows for c in row if c.data_type == "f"]
-    labels = pd.read_excel(tmp_path / "all.xlsx", "scores", engine="calamine").iloc[:, 0]
-    assert list(labels) == list(awkward.observations.scores.index)
+    labels = pd.read_excel(tmp_path / "all.xlsx", "scores", engine="openpyxl", dtype=str).iloc[:, 0]
+    # A workbook spells a control character as _x001B_, which openpyxl does not read back.
+    assert list(labels.map(unescape)) == list(awkward.observations.scores.index)
 
 
 def test_text_stays_text_in_csv(awkward, tmp_path):

@@ -40,7 +40,7 @@ class Cloud:
     """False for a row that is here only because it is extreme."""
     n_rows: int
     """How many fitted rows there are."""
-    n_axes: int
+    n_axes: int = MOST_AXES
     """On how many of the leading components the extreme rows were sought."""
 
     @property
@@ -147,7 +147,7 @@ def _candidates(model: Model, retained: int, n_axes: int, block: Block) -> _Cand
 
 
 def _worth_keeping(numbers: Floats, n_axes: int) -> Indices:
-    """The rows with the lowest keys, and those that lead in t2, in q or at either end of an axis."""
+    """The rows with the lowest keys, and those that lead in t2, in q or at an end of an axis."""
     if len(numbers) <= SAMPLE_SIZE:
         return np.arange(len(numbers))
     kept = [np.argpartition(numbers[:, 0], SAMPLE_SIZE)[:SAMPLE_SIZE]]
