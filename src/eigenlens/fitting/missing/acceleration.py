@@ -9,6 +9,10 @@ from eigenlens.arrays import Floats
 
 MEMORY = 8
 MOST_STEPS = 500
+# What still moves after this many steps is what the data hardly determine, such as the correlation
+# of two rare events. From then on the typical move is judged, against a growing tolerance.
+PATIENCE = 30
+MOST_SLACK = 200
 
 
 def fixed_point(
@@ -17,18 +21,19 @@ def fixed_point(
     tolerance: Callable[[Floats], float],
     is_valid: Callable[[Floats], bool] = lambda _: True,
 ) -> tuple[Floats, bool]:
-    """The last result of `step`, and whether that step moved no entry by more than `tolerance`."""
+    """The last result of `step`, and whether its entries had stopped moving, to `tolerance`."""
     results: deque[Floats] = deque(maxlen=MEMORY + 1)
     moves: deque[Floats] = deque(maxlen=MEMORY + 1)
     point, last_length = start, np.inf
-    for _ in range(MOST_STEPS):
+    for count in range(MOST_STEPS):
         result = step(point)
         move = result - point
-        if abs(move).max() <= tolerance(result):
+        length, goal = float(np.sqrt(np.square(move).mean())), tolerance(result)
+        slack = min((count / PATIENCE) ** 8, MOST_SLACK) if count >= PATIENCE else 0
+        if abs(move).max() <= goal or length <= goal * slack:
             return result, True
-        length = float(np.linalg.norm(move))
-        if length > 2 * last_length:
-            # The extrapolation misled, so its history is no guide.
+        if length > 2 * last_length or (len(moves) > MEMORY and length > 0.95 * last_length):
+            # The extrapolation has misled or stalled, so its history is no guide.
             results.clear()
             moves.clear()
         results.append(result)

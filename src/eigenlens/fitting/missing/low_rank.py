@@ -1,11 +1,14 @@
 """EM for many variables or few rows: a few factors plus noise, with no p x p matrix.
 
+The loadings are treated as uncertain (variational Bayes). Taken as known, a weak factor can
+single out one row and fill its gaps with wild values.
+
 The result is a complete stand-in for the table, which any route can decompose. It holds the
 fitted factors, and the observed residuals enlarged to make up for those that the gaps hide.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -22,7 +25,7 @@ from eigenlens.spectrum.problem import Problem, Request, Rows
 
 MOST_FACTORS = 40
 CELLS_PER_PARAMETER = 2.5
-TOLERANCE = 1e-5
+TOLERANCE = 5e-6
 # Below this noise variance, what the factors leave is only the error of the iteration.
 EXACT = 1e-6
 
@@ -34,6 +37,8 @@ class Factors:
     loadings: Floats
     """Variables x (1 + rank): first the mean."""
     noise: float
+    n: float
+    """How many values a variable's loadings rest on."""
 
     @property
     def rank(self) -> int:
@@ -44,10 +49,26 @@ class Factors:
         noise = np.full(len(self.loadings), self.noise)
         return Gaussian(self.loadings[:, 0], self.loadings[:, 1:], noise)
 
+    @cached_property
+    def ridge(self) -> Floats:
+        """The noise over the prior covariance of a variable's loadings, which they all estimate."""
+        factors = self.loadings[:, 1:]
+        sizes, axes = np.linalg.eigh(factors.T @ factors / len(factors))
+        sizes = np.maximum(sizes, 1e-6 * self.noise / self.n)
+        # The prior variance is the loadings' mean square plus their uncertainty, solved for.
+        priors = (sizes + np.sqrt(sizes**2 + 4 * sizes * self.noise / self.n)) / 2
+        return (axes * (self.noise / priors)) @ axes.T  # type: ignore[no-any-return]
+
+    @cached_property
+    def uncertainty(self) -> Floats:
+        """The posterior covariance of a typical variable's loadings."""
+        return self.noise * np.linalg.inv(self.n * np.eye(self.rank) + self.ridge)
+
     def latent(self, run: Run) -> tuple[Floats, Floats]:
         """Each row's mean of (1, t), and its covariance of t."""
         seen, factors, n = run.seen, self.loadings[:, 1:], len(run.values)
-        information = (seen @ _outer_products(factors)).reshape(n, self.rank, self.rank)
+        information = seen @ (_outer_products(factors) + self.uncertainty.ravel())
+        information = information.reshape(n, self.rank, self.rank)
         inverse = np.linalg.inv(information + self.noise * np.eye(self.rank))
         pulls = (run.values - seen * self.loadings[:, 0]) @ factors
         means = np.column_stack([np.ones(n), (inverse @ pulls[..., None])[..., 0]])
@@ -64,14 +85,14 @@ def fit_factors(rows: GappedRows, seed: int) -> tuple[Factors, bool]:
     n, p = min(rows.count, rows.n), rows.size
     affordable = int((1 - rows.gap_share) * n * p / (CELLS_PER_PARAMETER * (n + p)))
     most = min(max(affordable, 1), MOST_FACTORS, rows.count - 2, p - 1)
-    factors, converged = Factors(np.zeros((p, 1)), 1.0), True
+    factors, converged = _unpacked(np.append(np.zeros(p), 1), rows), True
     while factors.rank < most and factors.noise > EXACT:
         more = _further_loadings(rows, factors, most - factors.rank, seed)
         if not more.shape[1]:
             break
         start = np.append(np.hstack([factors.loadings, more]), np.sqrt(factors.noise))
         point, converged = fixed_point(partial(_step, rows), start, lambda _: TOLERANCE)
-        factors = _unpacked(point, p)
+        factors = _unpacked(point, rows)
     return factors, converged
 
 
@@ -131,17 +152,20 @@ def _further_loadings(rows: GappedRows, factors: Factors, most: int, seed: int) 
 
 
 def _step(rows: GappedRows, point: Floats) -> Floats:
-    factors = _unpacked(point, rows.size)
+    factors = _unpacked(point, rows)
     side = factors.rank + 1
     by_variable, overall, products, squares = rows.total(partial(_expected_sums, factors))
     by_variable = by_variable.reshape(-1, side, side)
-    # One row's worth of prior keeps a variable with few values from fitting them exactly.
-    prior = np.eye(side) * factors.noise * rows.weight / rows.n
+    prior = np.pad(factors.ridge, (1, 0)) * rows.weight / rows.n
     loadings = np.linalg.solve(by_variable + prior, products[..., None])[..., 0]
     explained = (loadings * (2 * products - (by_variable @ loadings[..., None])[..., 0])).sum()
+    explained -= (by_variable.sum(axis=0)[1:, 1:] * factors.uncertainty).sum()
     noise = max((squares - explained) / rows.observed.sum(), LEAST_VARIANCE)
     # Making t standard normal again spares the many steps in which plain EM only rescales it.
     loadings = loadings @ np.linalg.cholesky(overall.reshape(side, side) / rows.weight)
+    # Any rotation of the factors fits as well, so take the one that moves them least.
+    left, _, right = np.linalg.svd(loadings[:, 1:].T @ factors.loadings[:, 1:])
+    loadings[:, 1:] = loadings[:, 1:] @ (left @ right)
     return np.append(loadings, np.sqrt(noise))
 
 
@@ -155,8 +179,9 @@ def _expected_sums(factors: Factors, run: Run) -> tuple[Floats, Floats, Floats, 
     return run.seen.T @ seconds, seconds.sum(axis=0), products, squares
 
 
-def _unpacked(point: Floats, p: int) -> Factors:
-    return Factors(point[:-1].reshape(p, -1), max(float(point[-1]) ** 2, LEAST_VARIANCE))
+def _unpacked(point: Floats, rows: GappedRows) -> Factors:
+    noise = max(float(point[-1]) ** 2, LEAST_VARIANCE)
+    return Factors(point[:-1].reshape(rows.size, -1), noise, rows.n * (1 - rows.gap_share))
 
 
 def _outer_products(rows: Floats) -> Floats:
