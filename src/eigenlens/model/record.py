@@ -153,6 +153,10 @@ class Model:
         if self.basis.filling is not None:
             return self.basis.filling
         vectors, diagonal = self.spectrum.eigenvectors, self.basis.diagonal
+        n = self.basis.n_effective or np.inf
+        if n - 1 <= vectors.shape[1] and len(diagonal) < 4 * n:
+            # About as many factors as measured cells would fit those exactly, and fill wildly.
+            vectors = vectors[:, : max(self.n_components, int(n) // 3)]
         factors = vectors * np.sqrt(self.spectrum.eigenvalues[: vectors.shape[1]])
         noise = np.maximum(diagonal - np.square(factors).sum(axis=1), 0)
         return Gaussian(np.zeros(len(diagonal)), factors, noise)
