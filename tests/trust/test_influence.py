@@ -132,3 +132,14 @@ def test_what_cannot_be_done_says_why():
     for method in (matrix.influence, matrix.sensitivity, matrix.bootstrap):
         with pytest.raises(el.InputError, match="matrix"):
             method()
+
+
+@pytest.mark.parametrize("missing", ["em", "mean", "pairwise"])
+def test_gaps_are_treated_anew_in_each_refit(missing):
+    rows = factor_table(25, 4)
+    rows[np.random.default_rng(0).random(rows.shape) < 0.1] = np.nan
+    fit = el.pca(rows, n_components=2, missing=missing)
+    # EM itself stops at a relative change of 1e-6.
+    assert_close(fit.influence(), by_refitting(rows, 2, missing=missing), 1e-5)
+    intervals, values = fit.bootstrap(20).eigenvalues, fit.variance["eigenvalue"][:2]
+    assert ((intervals["low"] < values) & (values < intervals["high"])).all()

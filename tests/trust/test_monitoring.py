@@ -54,7 +54,14 @@ def test_a_shifted_sensor_ranks_first_and_the_parts_sum(gap):
 
 @pytest.mark.parametrize(
     ("n", "p", "factors", "tables"),
-    [(20, 6, 2, 60), (40, 12, 2, 40), (25, 80, 2, 60), (400, 20, 3, 4), (8000, 8, 2, 2)],
+    [
+        (20, 6, 2, 60),
+        (40, 12, 2, 40),
+        (25, 80, 2, 60),
+        (24, 30, 2, 40),
+        (400, 20, 3, 4),
+        (8000, 8, 2, 2),
+    ],
 )
 def test_false_alarms_come_at_the_stated_rate(n, p, factors, tables):
     rates = []

@@ -8,6 +8,8 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block
 from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.missing.em import expected_moments
+from eigenlens.fitting.refit import Refits, Sums, refit
 from eigenlens.fitting.run import analyse, with_count
 from eigenlens.model.record import Model
 
@@ -31,6 +33,9 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
         options = replace(options, scale=basis.scaling.scale)
     if basis.method.center == "known":
         options = replace(options, center=basis.scaling.center)
+    if basis.method.weights is None and basis.method.pairs is None:
+        # So that a row that is drawn twice counts as two rows.
+        options = replace(options, weights="copies", weight_kind="frequency")
     return analyse(dataset, options).model
 
 
@@ -45,9 +50,23 @@ def has_gaps(model: Model) -> bool:
     return model.basis.method.missing not in (None, "drop")
 
 
-def places_in(model: Model, refit: Model) -> Indices:
-    """Where the variables of `refit` stand among those of `model`."""
-    return _places(refit.variables, model.variables)
+def warm_starts(model: Model) -> bool:
+    """Whether EM estimated every covariance, so that a resample's EM can start from them."""
+    return model.basis.method.missing == "em" and model.basis.filling is None
+
+
+def refit_with_gaps(model: Model, rows: Floats, weights: Floats, count: int) -> Refits:
+    """A stack of one, from scaled rows with gaps. Without weights of the fit's own, these count."""
+    counts = model.basis.method.weights != "relative"
+    moments = expected_moments(rows, weights, model.gaussian, counts)
+    if counts:
+        moments = replace(moments, weight_squares=moments.weight)
+    return refit(model.basis, Sums.of([moments]), count)
+
+
+def places_in(model: Model, other: Model) -> Indices:
+    """Where the variables of `other` stand among those of `model`."""
+    return _places(other.variables, model.variables)
 
 
 def _places(some: tuple[object, ...], among: tuple[object, ...]) -> Indices:

@@ -64,7 +64,7 @@ class Incomplete:
     def _conditional(self) -> bool:
         """Else the rows are wide: gaps barely move the scores, and only take terms out of q."""
         n, p = self.model.basis.n_effective or np.inf, len(self.model.variables)
-        return bool(p <= MOST_VARIABLES and p < n - 2)
+        return bool(p <= MOST_VARIABLES and p <= n - 2)
 
     def _measured_part(self, gaps: Mask) -> Floats:
         left = np.maximum(self.model.basis.diagonal - np.square(self.model.loadings).sum(axis=1), 0)

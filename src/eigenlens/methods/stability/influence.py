@@ -11,8 +11,14 @@ from eigenlens.data.block import Block, concatenate
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import Sums, left_out, refit, refit_without_each
-from eigenlens.methods.reweighting import has_gaps, refit_operations, reweighted
-from eigenlens.methods.stability.comparing import components_of, subspace_angles
+from eigenlens.methods.reweighting import (
+    has_gaps,
+    refit_operations,
+    refit_with_gaps,
+    reweighted,
+    warm_starts,
+)
+from eigenlens.methods.stability.comparing import components_of, matched, subspace_angles
 from eigenlens.methods.stability.first_order import estimated_effects, operations_per_row
 from eigenlens.model.record import Model
 from eigenlens.threads import in_threads
@@ -35,6 +41,8 @@ class Influence:
     labels: pd.Index
     effects: Floats
     """Those rows x the change of each retained eigenvalue, and the angle in degrees."""
+    turns: Floats
+    """For those rows, the largest angle by which a single component turns."""
     screened: bool
 
     @property
@@ -69,12 +77,15 @@ def influence(analysis: Analysis) -> Influence:
         rows = _leading_rows(analysis, LEADING_ROWS if cheap else LEADING_WHOLE_REFITS)
     if exact and by_moments:
         effects = _of_all_rows(model, rows, training.source.threads)
+    elif exact and warm_starts(model) and model.basis.method.pairs is None:
+        effects = _of_all_gapped_rows(model, rows)
     else:
         each = _downdated if by_moments and analysis.matrix is not None else _refitted
         effects = np.concatenate(
             [each(analysis, rows.rows(np.array([i]))) for i in range(len(rows))]
         )
-    return Influence(model, weight, rows.positions, rows.labels, effects, not exact)
+    effects, turns = effects[:, :-1], effects[:, -1]
+    return Influence(model, weight, rows.positions, rows.labels, effects, turns, not exact)
 
 
 def influence_table(analysis: Analysis, found: Influence) -> pd.DataFrame:
@@ -92,12 +103,14 @@ def effect_sizes(model: Model, effects: Floats) -> Floats:
 
 def _effects(model: Model, values: Floats, vectors: Floats) -> Floats:
     angles = subspace_angles(model.eigenvectors, vectors)
-    return np.column_stack([values - model.eigenvalues, angles])
+    cosines = matched(model.eigenvectors, vectors)[2].min(axis=1)
+    turns = np.degrees(np.arccos(np.minimum(cosines, 1)))
+    return np.column_stack([values - model.eigenvalues, angles, turns])
 
 
 def _of_all_rows(model: Model, block: Block, threads: int | None) -> Floats:
     rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
-    effects = np.empty((len(rows), model.n_components + 1))
+    effects = np.empty((len(rows), model.n_components + 2))
 
     def fill(which: Indices) -> None:
         for part, fits in refit_without_each(model.basis, rows, weights, model.n_components, which):
@@ -106,6 +119,16 @@ def _of_all_rows(model: Model, block: Block, threads: int | None) -> Floats:
     tasks = np.array_split(np.arange(len(rows)), min(-(-len(rows) // ROWS_PER_TASK), 16))
     list(in_threads(fill, tasks, threads))
     return effects
+
+
+def _of_all_gapped_rows(model: Model, block: Block) -> Floats:
+    rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
+    effects = []
+    for place, gone in enumerate(left_out(model.basis, weights)):
+        left = weights - gone * (np.arange(len(rows)) == place)
+        fits = refit_with_gaps(model, rows, left, model.n_components)
+        effects.append(_effects(model, fits.eigenvalues, fits.eigenvectors))
+    return np.concatenate(effects)
 
 
 def _downdated(analysis: Analysis, row: Block) -> Floats:

@@ -12,8 +12,14 @@ from eigenlens.data.capacity import require_memory
 from eigenlens.data.source import add_each
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
-from eigenlens.fitting.refit import Sums, refit, refit_copies
-from eigenlens.methods.reweighting import has_gaps, refit_operations, reweighted
+from eigenlens.fitting.refit import BATCH_CELLS, Sums, refit, refit_copies
+from eigenlens.methods.reweighting import (
+    has_gaps,
+    refit_operations,
+    refit_with_gaps,
+    reweighted,
+    warm_starts,
+)
 from eigenlens.methods.stability.comparing import components_of
 from eigenlens.model.record import Model
 
@@ -68,14 +74,22 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
     block = block.rows(block.row_weights() > 0)
     weights = block.row_weights()
     counts = weights if frequency else None
-    if has_gaps(model):
-        return Resampler(len(block), counts, 2**19, partial(_of_whole_fits, analysis, count, block))
+    if has_gaps(model) and not warm_starts(model):
+        return Resampler(
+            len(block), counts, BATCH_CELLS, partial(_of_whole_fits, analysis, count, block)
+        )
     rows = basis.scaling.apply(block.values)
 
     def of_rows(copies: Floats) -> tuple[Floats, Floats]:
         fits = refit_copies(basis, rows, weights, copies, count)
         return fits.eigenvalues, fits.eigenvectors
 
+    def of_gapped_rows(copies: Floats) -> tuple[Floats, Floats]:
+        fits = refit_with_gaps(model, rows, weights * copies[0], count)
+        return fits.eigenvalues, fits.eigenvectors
+
+    if has_gaps(model):
+        return Resampler(len(block), counts, BATCH_CELLS, of_gapped_rows)
     return Resampler(len(block), counts, rows.size, of_rows)
 
 

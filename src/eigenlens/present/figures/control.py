@@ -24,33 +24,43 @@ def control_chart(limits: Limits, found: Tally, causes: list[str]) -> Figure:
     judged_q = not np.isnan(limits.q) or found.q_alarms
     panels = {"t2": [0.54, 1], "q": [0, 0.46]} if judged_q else {"t2": [0, 1]}
     traces: list[Trace] = []
+    listed: set[str] = set()
     layout: dict[str, Any] = {"annotations": [], "height": 560 if judged_q else 380}
     for (name, domain), suffix in zip(panels.items(), ("", "2"), strict=False):
         limit = getattr(limits, name)
         logarithmic = bool(points[name].max() > LOGARITHMIC_ABOVE * limit)
         traces += [
-            trace | {"yaxis": f"y{suffix}", "showlegend": not suffix, "legendgroup": trace["name"]}
+            trace
+            | {
+                "yaxis": f"y{suffix}",
+                "showlegend": trace["name"] not in listed,
+                "legendgroup": trace["name"],
+            }
             for trace in _panel(points, name, limits)
         ]
+        listed = {trace["name"] for trace in traces if len(trace["x"])}
         scale: dict[str, Any] = {"rangemode": "tozero"}
         if logarithmic:
-            ends = [max(points[name].min() / 1.3, limit / 100), points[name].max() * 2]
+            ends = [max(points[name].min() / 1.3, limit / 1000), points[name].max() * 2]
             scale = {
                 "type": "log",
                 "range": np.log10([min(ends[0], limit / 2), ends[1]]),
                 "dtick": 1,
+                "exponentformat": "none",
             }
         title = name + (" (log scale)" if logarithmic else "")
         layout[f"yaxis{suffix}"] = style.axis(title, domain=domain, **scale)
         layout["annotations"] += _names(points, name, f"y{suffix}", logarithmic)
     ticks = points.iloc[:: max(-(-len(points) // MOST_TICKS), 1)]
+    named = {"tickvals": ticks.index.tolist(), "ticktext": ticks["label"].tolist()}
+    # Plotly finds rounder ticks, where the labels are only the rows' places.
+    plain = len(points) > MOST_TICKS and labels_of(found.points) == points.index.tolist()
     layout["xaxis"] = style.axis(
         "Row",
         anchor="y2" if judged_q else "y",
-        tickvals=ticks.index.tolist(),
-        ticktext=ticks["label"].tolist(),
         showgrid=False,
         zeroline=False,
+        **({"exponentformat": "none"} if plain else named),
     )
     remarks = []
     if len(points) < found.rows:

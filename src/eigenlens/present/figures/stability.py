@@ -79,7 +79,7 @@ def eigenvalue_intervals(found: Intervals) -> Figure:
 
 
 def influence_bars(found: Influence, dropped: Sequence[Any]) -> Figure:
-    angles = found.effects[:, -1]
+    angles = found.turns
     worst = np.argsort(-angles, kind="stable")[:MOST_ROWS]
     labels = found.labels[worst].tolist()
     gone = np.array([label in dropped for label in labels])
@@ -88,6 +88,7 @@ def influence_bars(found: Influence, dropped: Sequence[Any]) -> Figure:
         {
             "type": "bar",
             "orientation": "h",
+            "width": 0.7,
             "name": name,
             "x": angles[worst][which],
             "y": np.flatnonzero(which),
@@ -101,7 +102,9 @@ def influence_bars(found: Influence, dropped: Sequence[Any]) -> Figure:
         bars,
         "Influence of single rows",
         f"The {MOST_ROWS} most influential rows." * (len(angles) > MOST_ROWS or found.screened),
-        xaxis=style.axis("Turn of the retained subspace without the row", ticksuffix="°"),
+        xaxis=style.axis(
+            "Largest turn of a component when the row alone is left out", ticksuffix="°"
+        ),
         yaxis=_downwards(labels) | {"title": {"text": "Row"}},
         barmode="overlay",
         height=170 + 22 * len(worst),

@@ -82,12 +82,12 @@ def _verdict(found: Intervals) -> Iterator[str]:
     if not clear.any():
         yield f"In {draws}, no loading stays clear of 0: more rows are needed to name a component."
         return
-    yield f"In {draws},"
+    yield f"In {draws}, these loadings stay clear of 0:"
     parts = []
     for j, name in enumerate(model.component_names()):
         order = [i for i in np.argsort(-abs(model.loadings[:, j])) if clear[i, j]]
-        which = named((model.variables[i] for i in order), 4) if order else "no variable"
-        parts.append(f"{name} clearly loads on {'every variable' if clear[:, j].all() else which}")
+        which = named((model.variables[i] for i in order), 4) if order else "none"
+        parts.append(f"on {name}, {'all' if clear[:, j].all() else which}")
     yield f"{'; '.join(parts[:4])}."
 
 

@@ -146,6 +146,11 @@ def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
             "A matrix has no rows to cross-validate, so the limit for q takes it as exact. If it "
             "came from few rows, expect more false alarms than stated."
         )
+    if (missing := limits.model.basis.method.missing) in ("mean", "nipals"):
+        yield (
+            f"The fit's gaps were treated by {missing!r}, which biases the variances, so the false "
+            "alarm rates are only roughly those stated. With 'em' they hold."
+        )
     if found.with_gaps:
         yield (
             f"Rows with gaps ({found.with_gaps:,}) are judged on what was measured, against limits "
@@ -170,7 +175,8 @@ def _limits_table(limits: Limits, found: Tally) -> pd.DataFrame:
 def _alarms_table(limits: Limits, found: Tally) -> pd.DataFrame:
     points = found.points
     worst = points[points["t2_alarm"] | points["q_alarm"]].nlargest(LISTED_ALARMS, "excess")
-    table = worst[["t2", "q", *(["t2_limit", "q_limit"] if found.with_gaps else [])]]
+    own_limits = (worst["t2_limit"] != limits.t2).any() or abs(worst["q_limit"] - limits.q).any()
+    table = worst[["t2", "q", *(["t2_limit", "q_limit"] if own_limits else [])]]
     return table.assign(cause=_causes(limits, worst)).set_axis(pd.Index(labels_of(worst)))
 
 

@@ -88,11 +88,11 @@ def _influence_items(influence: Influence, found: Comparison) -> Iterator[Item]:
         sizes = effect_sizes(influence.model, influence.effects)
         return rows.iloc[np.argsort(-sizes, kind="stable")[:LISTED_ROWS]]
 
-    if influence.effects[:, -1].any():
+    if len(influence.model.variables) > 1:
         yield Chart(
             "influence",
             "Influence of single rows",
-            "A row whose bar stands far out decides which directions are retained.",
+            "A row whose bar stands far out decides much of what the components mean.",
             lambda: influence_bars(influence, found.dropped),
         )
     yield Exhibit(
@@ -149,7 +149,7 @@ def _reasons(found: Comparison) -> Iterator[str]:
         yield f"The order changes: in the new fit {joined(moved)}."
     if not found.named_by_user:
         share = dominant_share(model.basis.n_effective or 1)
-        turning = f", or alone turns them by over {STABLE_ANGLE:.0f} degrees"
+        turning = f", or alone turns their subspace by over {STABLE_ANGLE:.0f} degrees"
         yield (
             f"A row is influential if it makes over {share:.0%} of the retained components"
             f"{turning if found.influence else ''}."
