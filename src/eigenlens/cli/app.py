@@ -1,5 +1,7 @@
 """The commands, and how their failures end."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -32,6 +34,11 @@ app.command("eigenlens.cli.image:app", name="image", help="Compress or denoise a
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
+    if arguments is None:
+        # As a program of its own: searching the libraries' objects for cycles, while they are
+        # imported and again at exit, would take a quarter of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
