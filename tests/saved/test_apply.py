@@ -55,6 +55,19 @@ def test_an_alarm_fails_the_pipeline_only_if_asked_and_after_the_outputs(folder,
     assert (folder / "out.html").stat().st_size
 
 
+def test_saved_results_add_their_columns(capsys):
+    extras = ["--rotate", "varimax", "--regress", "f", "--cluster", "ward", "--n-clusters", "3"]
+    assert main(["analyze", "train.csv", *extras, "--save", "model"]) == 0
+    capsys.readouterr()
+    GOOD.drop(columns="f").to_csv("new.csv")
+    assert main(["apply", "model", "new.csv", "--scores", "out.csv", "--report", "out.html"]) == 0
+    assert "predicted_f" in capsys.readouterr().out
+    fit, written = el.pca("train.csv", supplementary="f"), pd.read_csv("out.csv", index_col=0)
+    assert_close(written[["RC1", "RC2"]], fit.rotate().project(GOOD))
+    assert_close(written["predicted_f"], fit.rotate().regress("f").predict(GOOD))
+    assert written["cluster"].tolist() == fit.cluster(3).assign(GOOD).tolist()
+
+
 def test_a_model_without_limits_scores_but_cannot_pass_a_pipeline(capsys):
     fit = el.pca("train.csv", center=False)
     fit.save("model")

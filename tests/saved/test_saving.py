@@ -47,6 +47,13 @@ FITS = {
     "renamed": lambda: el.pca(TABLE).rename({"PC1": "size", "PC4": 4}),
     "wide": lambda: el.pca(TABLE[:5]),
     "ill-conditioned": lambda: el.pca(TABLE.assign(a=TABLE["b"] + 1e-6 * TABLE["a"]), retain="all"),
+    "em": lambda: el.pca(with_gaps(TABLE)),
+    "wide em": lambda: el.pca(with_gaps(TABLE[:6])),
+    "nipals": lambda: el.pca(with_gaps(TABLE), missing="nipals", n_components=2),
+    "pairwise": lambda: el.pca(with_gaps(TABLE), missing="pairwise"),
+    "mean": lambda: el.pca(with_gaps(TABLE), missing="mean"),
+    "classes": lambda: el.pca(TABLE, classes=np.arange(60) % 3, within=0.1),
+    "robust": lambda: el.pca(TABLE, pair_weights="inverse-distance"),
     "matrix": lambda: el.pca_from_matrix(TABLE.cov(), 60, center=TABLE.mean()),
 }
 
@@ -87,6 +94,46 @@ def test_leading_components_of_an_array(form, path):
     assert_identical(loaded.project(form(rows[:7])).scores, fit.project(form(rows[:7])).scores)
     assert loaded.monitor(rows[:7]).q_limit == fit.monitor(rows[:7]).q_limit
     assert "600 variables" in loaded.summary()
+
+
+@pytest.mark.parametrize("kind", ["default", "em", "nipals", "classes", "set aside"])
+def test_results_come_back_in_order(kind, path):
+    fit, y, new = FITS[kind](), np.arange(60.0) + TABLE["a"], with_gaps(NEW)
+    rotated = fit.rotate("oblimin").rename({"RC1": "size"})
+    results = rotated, fit.regress(y, 1), fit.cluster(2)
+    results += rotated.regress(y), fit.cluster(2, on="data")
+    reloaded(fit, path, *results).rename({"PC1": "first"}).save(path)
+    loaded = el.load(path)
+    calls = ("project", "predict", "assign", "predict", "assign")
+    for before, after, call in zip(results, loaded.saved, calls, strict=True):
+        assert_identical(getattr(after, call)(new), getattr(before, call)(new))
+        assert after.summary()
+    assert_identical(loaded.saved[1].table, results[1].table)
+    assert_identical(loaded.rotate().loadings, fit.rotate().loadings)
+    assert b"lot " not in path.read_bytes()
+
+
+def test_results_of_other_fits_are_refused(path):
+    fit = el.pca(TABLE, n_components=2)
+    for stranger in (fit.keep(3).rotate(), el.pca(TABLE[1:], n_components=2).cluster(2)):
+        with pytest.raises(el.InputError, match="another fit"):
+            fit.save(path, stranger)
+    with pytest.raises(el.InputError, match="not with a Monitoring"):
+        fit.save(path, fit.monitor())
+    assert not path.exists()
+
+
+def test_a_cluster_of_one_row_does_not_give_it_away(path):
+    table = TABLE.copy()
+    table.iloc[0] += [90, 70, 50, 30, 10, 0]
+    fit = el.pca(table, n_components=2)
+    clusters = fit.cluster(2, method="single")
+    (saved,) = reloaded(fit, path, clusters).saved
+    assert sorted(saved.sizes) == [1, 59]
+    assert_identical(saved.assign(table), clusters.assign(table))
+    assert abs(saved.means - table.iloc[0]).min().min() > 1e-3
+    with pytest.raises(el.InputError, match="single row"):
+        fit.save(path, fit.cluster(2, method="single", on="data"))
 
 
 def test_a_matrix_without_centres(path):
@@ -150,6 +197,7 @@ def test_notes_end_before_the_first_name_that_is_not_a_column():
 def test_what_needs_rows_points_to_project(path):
     loaded = reloaded(el.pca(TABLE), path)
     calls = (lambda: loaded.observations.scores, loaded.reconstruct, loaded.monitor)
+    calls += (loaded.cluster, lambda: loaded.regress([1, 2]))
     for call in (*calls, loaded.plot.scores, lambda: loaded.supplementary.observations):
         with pytest.raises(el.InputError, match="project"):
             call()

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import eigenlens as el
 from eigenlens.sklearn import PCA
 from tests.support import B, assert_close, factor_table
 
@@ -34,8 +35,7 @@ def assert_same(ours, truth, tolerance=1e-9):
 def counted_by_rows(estimator):
     kinds = ("dense", "sparse") if estimator.n_components is None else ()
     reason = "the number of components depends on the number of rows"
-    pending = {"check_estimators_pickle": "it fits rows with gaps"} if kinds else {}
-    return pending | {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
 
 
 @parametrize_with_checks(
@@ -174,6 +174,37 @@ def test_a_refused_batch_loses_nothing():
         with pytest.raises(ValueError, match=cause):
             ours.partial_fit(np.r_[ROWS[:3], np.full((1, 7), cell)])
     assert_same(ours, theirs(2).fit(ROWS))
+
+
+@pytest.mark.parametrize("wanted", [None, 3, 0.9])
+@pytest.mark.parametrize("shape", [(80, 7), (12, 30)])
+def test_gaps_are_filled_as_by_the_library(wanted, shape):
+    rows = factor_table(*shape)
+    rows[np.random.default_rng(0).random(shape) < 0.1] = np.nan
+    padded = np.c_[np.where(np.arange(len(rows)) % 2, 4, np.nan), rows, rows[:, 0] * np.nan]
+    with warnings.catch_warnings(action="error"):
+        scores = PCA(wanted).fit_transform(np.r_[padded, padded[:1] * np.nan])
+    with pytest.warns(el.DataWarning):
+        expected = el.pca(rows, scale="none", n_components=2).observations.scores
+    assert_close(scores[:, :2], np.r_[expected, [[0, 0]]], 1e-6)
+
+
+@pytest.mark.parametrize("wanted", [2, 7])
+def test_the_likelihood_of_a_row_with_gaps_is_that_of_its_other_cells(wanted):
+    ours, seen = PCA(wanted, scale=True).fit(ROWS), np.array([1, 0, 1, 1, 0, 0, 1], bool)
+    normal = stats.multivariate_normal(ours.mean_[seen], ours.get_covariance()[np.ix_(seen, seen)])
+    assert_close(ours.score_samples(np.where(seen, ROWS, np.nan)), normal.logpdf(ROWS[:, seen]))
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_many_blocks(order, monkeypatch):
+    monkeypatch.setattr("eigenlens.data.memory.BLOCK_BYTES", 100_000)
+    rows = np.array(factor_table(9001, 7) + 5, order=order)
+    ours = PCA(3).fit(rows)
+    expected = theirs(3).fit_transform(rows)
+    rows[8000, 2] = np.nan
+    expected[8000] = ours.transform(rows[8000:8001])
+    assert_close(ours.transform(rows), expected)
 
 
 def test_frames():

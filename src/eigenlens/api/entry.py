@@ -39,7 +39,7 @@ def load(path: PathLike) -> Fit:
     """Open a model written by `Fit.save`. It has no rows, and opening it runs no code."""
     from eigenlens.api import saving
 
-    return Fit(saving.load(path))
+    return Fit(*saving.load(path))
 
 
 def _announced(analysis: Analysis) -> Fit:

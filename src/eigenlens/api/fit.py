@@ -115,7 +115,7 @@ class Fit(Result):
 
     def rename(self, names: Mapping[Hashable, Hashable]) -> "Fit":
         """The same fit with named components: `fit.rename({"PC1": "size"})`."""
-        return Fit(renaming(self._analysis, names))
+        return Fit(renaming(self._analysis, names), self.saved)
 
     def project(self, new: Any, **reading: Any) -> Projection:
         """Place new rows on the components. Columns are matched by name, and gaps are allowed.
@@ -194,11 +194,14 @@ class Fit(Result):
         limits = limits_for_new_rows(self._analysis, self._calibration, confidence)
         return Monitoring(limits, self.project(new, **reading))
 
-    def save(self, path: PathLike) -> None:
-        """Write the model, without its rows, to one file for `load` and `eigenlens apply`."""
+    def save(self, path: PathLike, *results: Result) -> None:
+        """Write the model, without its rows, to one file for `load` and `eigenlens apply`.
+
+        `results` are rotations, regressions and clusters of this fit; by default, those in `saved`.
+        """
         from eigenlens.api.saving import save
 
-        save(path, self._analysis, self._calibration)
+        save(path, self._analysis, self._calibration, results or self.saved)
 
     @cached_property
     def _calibration(self) -> Calibration | None:

@@ -70,7 +70,9 @@ def analyze(
         more = [columns for result in results for columns in result._row_columns()]
         outputs.write_scores(fit._analysis.model, training.source, more)
     if save:
-        fit.save(save)
+        from eigenlens.api.saving import Savable
+
+        fit.save(save, *(result for result in results if isinstance(result, Savable)))
     if json:
         print(json_text(document.fields(), document.sections))
     else:

@@ -21,10 +21,11 @@ from eigenlens.sklearn.inputs import checked, checked_weights, column_names, fit
 from eigenlens.sklearn.rows import result_type, times
 from eigenlens.sklearn.solution import (
     Solution,
+    analyse_rows,
     dataset_of,
     moments_behind,
+    solution_of,
     solve_moments,
-    solve_rows,
 )
 from eigenlens.words import quoted
 
@@ -208,7 +209,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         weights = checked_weights(sample_weight, values)
         most = most_needed(self.n_components, *values.shape)
         options = fit_options(self, most, weights)
-        solution = solve_rows(values, weights, column_names(self), options, self.n_components, most)
+        analysis = analyse_rows(values, weights, column_names(self), options)
+        solution = solution_of(analysis, values, weights, self.n_components, most)
         self._rows_fitted = values.shape[0] if weights is None else int(np.count_nonzero(weights))
         self._publish(solution, result_type(values))
         return values

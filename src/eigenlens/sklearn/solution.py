@@ -58,29 +58,30 @@ def dataset_of(values: Values, names: tuple[Hashable, ...], weights: Floats | No
     )
 
 
-def solve_rows(
-    values: Values,
-    weights: Floats | None,
-    names: tuple[Hashable, ...],
-    options: Options,
-    wanted: Wanted,
-    most: int,
-) -> Solution:
+def analyse_rows(
+    values: Values, weights: Floats | None, names: tuple[Hashable, ...], options: Options
+) -> Analysis | None:
+    """None where every column is constant, which is no error in scikit-learn."""
     if weights is not None and not weights.sum() > 1:
         raise InputError(
             f"sample_weight counts how often each row occurs, but it sums to {weights.sum():g}, "
             "no more than one sample. Multiply it so that it sums to the number of rows."
         )
     try:
-        analysis = analyse(dataset_of(values, names, weights), options)
+        return analyse(dataset_of(values, names, weights), options)
     except InputError:
-        counted = values if weights is None else values[weights > 0]
-        counted = counted.tocsr() if is_sparse(counted) else counted
-        low, high = dense(counted.min(axis=0)).ravel(), dense(counted.max(axis=0)).ravel()
-        if not (np.isfinite(low) & (low == high)).all():
+        if _constants(values, weights) is None:
             raise
+        return None
+
+
+def solution_of(
+    analysis: Analysis | None, values: Values, weights: Floats | None, wanted: Wanted, most: int
+) -> Solution:
+    """`analysis` is what `analyse_rows` made of these values and weights."""
+    if analysis is None:
         n = values.shape[0] if weights is None else weights.sum()
-        return _without_variance(low.astype(float), n, wanted, most)
+        return _without_variance(np.array(_constants(values, weights), float), n, wanted, most)
     assert analysis.training is not None
     return _padded(analysis, analysis.training.moments.weight, wanted, most)
 
@@ -142,6 +143,13 @@ def _padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution
         max(float(rest), 0.0) / unretained if unretained > 0 else 0.0,
         n,
     )
+
+
+def _constants(values: Values, weights: Floats | None) -> Floats | None:
+    """The row that all rows are equal to, if there is one."""
+    counted = values if weights is None else values[weights > 0]
+    low, high = dense(counted.min(axis=0)).ravel(), dense(counted.max(axis=0)).ravel()
+    return low if (np.isfinite(low) & (low == high)).all() else None
 
 
 def _without_variance(constants: Floats, n: float, wanted: Wanted, most: int) -> Solution:

@@ -208,4 +208,23 @@ class Record(Form):
         return value
 
 
+@dataclass(frozen=True)
+class OneOf(Form):
+    """One of several records, under the name of its kind. Axes that it adds are its own."""
+
+    kinds: Mapping[str, Record]
+
+    def write(self, value: Any, writer: Writer) -> Any:
+        kind = next(kind for kind, form in self.kinds.items() if form.make is type(value))
+        return {kind: self.kinds[kind].write(value, writer)}
+
+    def read(self, stored: Any, reader: Reader, place: str) -> Any:
+        known = isinstance(stored, dict) and len(stored) == 1 and stored.keys() <= self.kinds.keys()
+        require(known, place, f"one of {', '.join(self.kinds)}")
+        ((kind, fields),), shared = stored.items(), dict(reader.sizes)
+        value = self.kinds[kind].read(fields, reader, f"{place}.{kind}")
+        reader.sizes = shared
+        return value
+
+
 _ARRAY = Record(dict, {"shape": Many(whole()), "order": choice("C", "F"), "at": whole()})
