@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -47,6 +48,7 @@ class FitFlags(ReadFlags, Options):
     weights: str | None = None
     classes: str | None = None
     pair_weights: str | None = None
+    """inverse-distance or inverse-square, which damp outliers, or a file with an n x n matrix."""
     progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
 
     def keywords(self) -> dict[str, Any]:
@@ -63,7 +65,16 @@ class FitFlags(ReadFlags, Options):
             options["center"] = _per_variable(self.center or "", "--center")
         if self.no_id or (self.id or "").lower() == "false":
             options["id"] = False
+        if self.pair_weights and Path(self.pair_weights).suffix:
+            options["pair_weights"] = _matrix_in(self.pair_weights)
         return options
+
+
+def _matrix_in(path: str) -> Any:
+    from eigenlens.data.files import read_array, read_matrix
+
+    array = read_array(path, ReadOptions())
+    return read_matrix(path, ReadOptions())[0] if array is None else array
 
 
 def _per_variable(text: str, flag: str) -> dict[str, float] | list[float]:

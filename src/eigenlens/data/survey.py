@@ -1,5 +1,6 @@
 """The first pass over the rows: their moments, and fingerprints to tell if they change later."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,15 +67,23 @@ class Survey:
         return replace(source, steps=steps, sealed=True)
 
 
-def survey(source: Source, full: bool, single: bool = False) -> Survey:
-    """`full` and `single` are as in `moments_of`."""
+def survey(
+    source: Source,
+    full: bool,
+    single: bool = False,
+    measure: Callable[[Block], Moments] | None = None,
+) -> Survey:
+    """`full` and `single` are as in `moments_of`, unless `measure` takes its place."""
     private, distributed = source.private, source.distributed
 
     def look(block: Block) -> tuple[Moments, list[int], list[Fingerprint], list[Floats]]:
         weights = block.weights
         if weights is not None and len(weights) and not weights.min() >= 0:
             weights = np.full(len(block), np.nan)
-        moments = moments_of(block.values, weights, full=full, single=single)
+        if measure is None:
+            moments = moments_of(block.values, weights, full=full, single=single)
+        else:
+            moments = measure(replace(block, weights=weights))
         fingerprints = [] if private else [Fingerprint.of(block, moments)]
         return moments, [len(block)], fingerprints, [] if distributed else _preview(block)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.divisors import divisors, given_divisors, per_variable, scale_kind
 from eigenlens.fitting.screening import Screened, require_freedom
 from eigenlens.model.conditional import Gaussian
-from eigenlens.model.record import Basis, Method, Statistics
+from eigenlens.model.record import Basis, Method, PairKind, Statistics
 from eigenlens.options import DEFAULT_MIN_SHARE, Options
 from eigenlens.spectrum.problem import Problem, Rows
 from eigenlens.words import named, quoted
@@ -90,7 +91,16 @@ def method_of(options: Options, sparse: bool = False, weighted: bool = False) ->
         rule=options.rule if options.n_components is None else None,
         min_share=float(options.min_share or DEFAULT_MIN_SHARE),
         seed=int(options.seed),
+        pairs=_pair_kind(options),
+        within=float(options.within),
     )
+
+
+def _pair_kind(options: Options) -> PairKind | None:
+    given = options.pair_weights
+    if given is None:
+        return None if options.classes is None else "classes"
+    return cast(PairKind, given) if isinstance(given, str) else "matrix"
 
 
 def _allowing_for_gaps(

@@ -10,6 +10,7 @@ from eigenlens.fitting.analysis import Analysis, Training
 from eigenlens.fitting.decompose import decompose, require_rank
 from eigenlens.fitting.estimate import estimate
 from eigenlens.fitting.missing.nipals import decompose_by_nipals
+from eigenlens.fitting.pairs.weighting import weigh_pairs
 from eigenlens.fitting.retention import Rules
 from eigenlens.fitting.screening import screen
 from eigenlens.options import Options, check_whole
@@ -21,8 +22,9 @@ from eigenlens.words import named, quoted, suggestion
 
 def analyse(dataset: Dataset, options: Options) -> Analysis:
     with blas_limit(options.threads):
+        paired = options.classes is not None or options.pair_weights is not None
         try:
-            return _analyse(dataset, options, single=bool(dataset.precision.min() > 1e-8))
+            return _analyse(dataset, options, single=not paired and dataset.precision.min() > 1e-8)
         except TooRoughError:
             return _analyse(dataset, options, single=False)
 
@@ -85,6 +87,8 @@ def renamed(names: Sequence[Hashable], new_names: Mapping[Hashable, Hashable]) -
 
 def _analyse(dataset: Dataset, options: Options, single: bool) -> Analysis:
     found = estimate(dataset, screen(dataset, options, single), options)
+    weighted = weigh_pairs(found, dataset, options) if found.basis.method.pairs else None
+    found = found if weighted is None else weighted.estimate
     screened, rules = found.screened, Rules(found.basis)
     notes = (*dataset.notes, *screened.losses)
     if screened.missing == "nipals":
@@ -92,6 +96,8 @@ def _analyse(dataset: Dataset, options: Options, single: bool) -> Analysis:
         model = decompose_by_nipals(screened.shown, rules, divisor, options.n_components, notes)
     else:
         model = decompose(found.problem, rules, options.n_components, notes)
+    if weighted is not None:
+        model = weighted.finished(model)
 
     survey, held_out = screened.survey, dataset.held_out
     if held_out is not None and screened.set_aside:
@@ -106,7 +112,7 @@ def _analyse(dataset: Dataset, options: Options, single: bool) -> Analysis:
         None if survey.preview is None else survey.preview[:, screened.columns],
     )
     problem = found.problem
-    if problem.rows is not None and not dataset.source.private:
+    if problem.rows is not None and not problem.rows.source.private:
         problem = replace(
             problem, rows=replace(problem.rows, source=survey.protect(screened.fitted))
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.missing.notes import gap_notes, unpaired_notes
 from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.fitting.missing.treatment import Treatment, treat
+from eigenlens.fitting.pairs.classes import ClassMoments
 from eigenlens.options import MissingMethod, Options
 from eigenlens.spectrum.choose import starts_with_matrix
 from eigenlens.spectrum.covariance import blocked_for_matrix
@@ -83,7 +85,9 @@ def screen(dataset: Dataset, options: Options, single: bool) -> Screened:
     full = starts_with_matrix(dataset.source, len(names), options.n_components, dataset.sparse)
     source = blocked_for_matrix(dataset.source, len(names)) if full else dataset.source
     single = single and full and not dataset.sparse and not source.private
-    first = survey(source, full, single)
+    classes = dataset.roles.classes
+    by_class = partial(ClassMoments.of, classes) if full and classes is not None else None
+    first = survey(source, full, single, by_class)
     screened = Screened(first, first.moments, np.arange(len(names)), first.source, first.source)
     if _is_sound(first):
         _require_rows(first.moments.count)
@@ -105,6 +109,11 @@ def screen(dataset: Dataset, options: Options, single: bool) -> Screened:
     if screened.gaps is not None:
         return _with_gaps_treated(screened, census, names, options, full)
     return replace(screened, moments=survey(screened.fitted, full).moments)
+
+
+def with_weight(block: Block) -> Block:
+    """Without the rows of weight 0."""
+    return block if block.weights is None else block.rows(block.weights > 0)
 
 
 def require_freedom(divisor: float, weight: float) -> None:
@@ -143,9 +152,6 @@ def _without_empty_rows(screened: Screened, census: Census) -> Screened:
         if is_sparse(block.values) or (block.weights is None and not census.empty_rows):
             return block
         return block.rows(~np.isnan(block.values).all(axis=1))
-
-    def with_weight(block: Block) -> Block:
-        return block if block.weights is None else block.rows(block.weights > 0)
 
     shown, losses = screened.shown.then(with_values), screened.losses
     if census.empty_rows:

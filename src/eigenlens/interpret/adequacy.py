@@ -89,9 +89,12 @@ class Adequacy(View):
         basis = self._model.basis
         if basis.n_effective is None:
             raise InputError("Bartlett's test needs n_observations.")
-        eigenvalues = self._regular_eigenpairs[0]
         if not basis.statistics.gaps.any():
-            return basis.n_effective, eigenvalues
+            return basis.n_effective, self._regular_eigenpairs[0]
+        # A pairwise matrix is singular once repaired, which says nothing of the data.
+        pairwise = basis.method.missing in ("pairwise", "nipals")
+        if not pairwise or basis.n_effective <= len(basis.diagonal):
+            _ = self._regular_eigenpairs
         scaling, source = basis.scaling, self._analysis.require_rows("Bartlett's test").source
         source = source.then(lambda block: replace(block, values=scaling.apply(block.values)))
         near = (basis.statistics.mean - scaling.center) / scaling.scale
@@ -108,10 +111,12 @@ class Adequacy(View):
         if training is not None:
             matrix = training.moments.scatter
             if matrix.ndim == 1:
-                rows = None if analysis.problem is None else analysis.problem.rows
-                source = rows.source if rows and not self._model.basis.method.pairs else None
-                if source is None:
-                    raise InputError("This fit did not form the correlations that adequacy needs.")
+                source, basis = training.source, self._model.basis
+                if basis.statistics.gaps.any():
+                    rows = None if analysis.problem is None else analysis.problem.rows
+                    if rows is None or basis.method.pairs:
+                        raise InputError("This fit has no correlation matrix to measure.")
+                    source = rows.source
                 matrix = source.reduce(lambda b: moments_of(b.values, b.weights)).scatter
         else:
             method = self._model.basis.method
@@ -137,6 +142,8 @@ class Adequacy(View):
         method = model.basis.method
         deficient = method.scale == "standard" and not method.pairs and (model.rank or p) < p
         if deficient or eigenvalues[-1] < SINGULAR * eigenvalues[0]:
+            if method.missing in ("pairwise", "nipals"):
+                return "its pairwise entries disagree, or some variables are combinations of others"
             return "some variables are combinations of others"
         return None
 

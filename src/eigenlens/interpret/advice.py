@@ -59,6 +59,9 @@ def _ties(model: Model) -> Iterator[str]:
 def _dependence(model: Model) -> Iterator[str]:
     p, n = len(model.variables), model.basis.n_observations
     if model.rank is not None and model.rank < min(p, np.inf if n is None else n - 1):
+        if model.basis.method.pairs or model.basis.method.missing in ("pairwise", "nipals"):
+            yield f"The matrix analysed has a rank of only {model.rank}."
+            return
         what = "variables" if n is None or n > p else "rows"
         yield f"The rank is only {model.rank}: some {what} are combinations of others."
 

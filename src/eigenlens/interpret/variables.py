@@ -109,6 +109,8 @@ class Variables(View):
     def _matrix(self) -> Floats:
         self._require_room()
         matrix = full_matrix(self._analysis)
+        if matrix is None and self._analysis.training is not None:
+            raise InputError("NIPALS forms no matrix of this many variables. Make missing 'em'.")
         if matrix is None:
             raise InputError(
                 "The saved model holds only leading components, too few to give the matrix."

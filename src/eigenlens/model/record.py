@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from eigenlens.options import (
     WeightKind,
 )
 from eigenlens.spectrum.finish import Spectrum
+
+PairKind: TypeAlias = Literal[NamedPairWeights, "classes", "matrix"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Method:
     seed: int = 0
     missing: MissingMethod | None = None
     """How gaps were treated, if the fitted rows had any."""
-    pairs: NamedPairWeights | Literal["classes", "matrix"] | None = None
+    pairs: PairKind | None = None
     """How pairs of rows were weighted, if they were."""
     within: float = 0.0
 

@@ -40,8 +40,7 @@ def parallel_n(rows: GappedRows, mean_filled: Floats, estimate: Floats) -> float
         (np.sqrt(np.linalg.eigvalsh(correlations_of(matrix))[-1]) - 1) ** 2
         for matrix in (mean_filled, estimate)
     )
-    shared = (1 - rows.gap_share) ** 2
-    return max(mean_filled_n(rows) * min(shared, filled / found if found > 1e-12 else 1.0), 2.0)
+    return max(mean_filled_n(rows) * float(filled / found if found > filled else 1), 2.0)
 
 
 def correlations_of(covariance: Floats) -> Floats:

@@ -82,9 +82,9 @@ class Factors:
 
 def fit_factors(rows: GappedRows, seed: int) -> tuple[Factors, bool]:
     """Add factors while the residuals have more structure than noise. Tells if EM converged."""
-    n, p = min(rows.count, rows.n), rows.size
+    n, p = rows.n, rows.size
     affordable = int((1 - rows.gap_share) * n * p / (CELLS_PER_PARAMETER * (n + p)))
-    most = min(max(affordable, 1), MOST_FACTORS, rows.count - 2, p - 1)
+    most = min(max(affordable, 1), MOST_FACTORS, round(n) - 2, p - 1)
     factors, converged = _unpacked(np.append(np.zeros(p), 1), rows), True
     while factors.rank < most and factors.noise > EXACT:
         more = _further_loadings(rows, factors, most - factors.rank, seed)

@@ -57,7 +57,7 @@ def treat(rows: GappedRows, options: Options, full: bool) -> Treatment:
 
 def _affords_every_covariance(rows: GappedRows) -> bool:
     p, values = rows.size, rows.n * (1 - rows.gap_share)
-    if min(rows.count, rows.n) <= p or (p > 10 and values < 3 * p):
+    if rows.n <= p or (p > 10 and values < 3 * p):
         return False
     return p <= ALWAYS_FULL or (p <= FULL_WITH_FEW_GAPS and p * rows.gap_share <= FEW_GAPS_IN_A_ROW)
 

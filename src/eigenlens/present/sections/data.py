@@ -22,6 +22,17 @@ _SCALING = {
     "pareto": "divided by the root of their deviation (Pareto scaling)",
     "given": "divided by the given scales",
 }
+_ROBUST_SCALING = {
+    "standard": "divided by a robust deviation (1.48 times the median absolute deviation)",
+    "pareto": "divided by the root of a robust deviation (Pareto scaling)",
+}
+_PAIRS = {
+    "classes": "Pairs of rows weigh 1 across classes and {within:g} within one",
+    "inverse-distance": "Pairs of rows weigh 1 over their distance, which damps outliers",
+    "inverse-square": "Pairs of rows weigh 1 over their squared distance, which damps outliers",
+    "matrix": "Pairs of rows weigh as the given matrix says",
+}
+_NOT_VARIANCES = ", so eigenvalues measure the weighted spread of pairs, not the scores' variance."
 
 
 def data_section(fit: Interpretation) -> Section:
@@ -40,13 +51,17 @@ def data_section(fit: Interpretation) -> Section:
 def treatment(method: Method) -> str:
     """How the variables were prepared and the variances computed, as sentences."""
     scaling = _SCALING[method.scale]
-    if method.center in ("none", "known"):
+    if method.robust:
+        scaling = _ROBUST_SCALING.get(method.scale, scaling.split(" (a ")[0])
+    elif method.center in ("none", "known"):
         scaling = scaling.split(" (a ")[0].replace(
             "standardised", "scaled to a root mean square of 1"
         )
     text = f"The variables were {_CENTRING[method.center]} and {scaling}."
     if method.from_matrix:
         return text
+    if method.pairs is not None:
+        text += " " + _PAIRS[method.pairs].format(within=method.within) + _NOT_VARIANCES
     divisor = "n - 1" if method.ddof else "n"
     if method.weights == "relative":
         divisor = "1 less the sum of the squared normalised weights" if method.ddof else "their sum"

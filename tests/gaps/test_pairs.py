@@ -1,0 +1,184 @@
+"""Pair weights against the double sum written out."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import eigenlens as el
+from eigenlens.cli import main
+from eigenlens.fitting.pairs import distances
+from tests.gaps.tables import degrees_between, eigenvalues, with_gaps
+from tests.support import EXAMPLES, assert_close, factor_table
+
+TABLE = factor_table(60, 5) + 7
+CLASSES = np.arange(60) % 7 % 3
+WEIGHTS = np.arange(60) % 4
+GIVEN = np.random.default_rng(0).random((60, 60))
+GIVEN = np.where(GIVEN + GIVEN.T > 1, GIVEN + GIVEN.T, 0)
+KINDS = {
+    "classes": {"classes": CLASSES},
+    "within": {"classes": CLASSES, "within": 0.3},
+    "inverse-distance": {"pair_weights": "inverse-distance"},
+    "inverse-square": {"pair_weights": "inverse-square"},
+    "dense": {"pair_weights": GIVEN},
+    "sparse": {"pair_weights": sparse.csr_matrix(GIVEN)},
+}
+
+
+def pair_weights(kind, rows):
+    if kind.startswith("inverse"):
+        apart = cdist(rows, rows)
+        return np.where(apart > 0, apart, np.inf) ** (-1 if kind == "inverse-distance" else -2)
+    if kind in ("dense", "sparse"):
+        return GIVEN
+    return np.where(CLASSES[:, None] != CLASSES, 1, KINDS[kind].get("within", 0))
+
+
+def double_sum(rows, weights):
+    first, second = np.triu_indices(len(rows), 1)
+    steps, weights = rows[first] - rows[second], weights[first, second]
+    return (steps.T * weights) @ steps / (2 * weights.sum())
+
+
+def scaled(fit, table):
+    return (table - fit.variables.center.to_numpy()) / fit.variables.scale.to_numpy()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+@pytest.mark.parametrize("table", [TABLE, factor_table(60, 520)], ids=["tall", "wide"])
+def test_the_matrix_is_the_double_sum(kind, weights, table):
+    fit = el.pca(table, n_components=3, weights=weights, **KINDS[kind])
+    rows = scaled(fit, table)
+    products = 1 if weights is None else np.outer(weights, weights)
+    expected = double_sum(rows, pair_weights(kind, rows) * products)
+    assert_close(fit.variables.matrix, expected)
+    assert_close(eigenvalues(fit)[:5], np.linalg.eigvalsh(expected)[:-6:-1])
+    assert_close(fit.observations.scores, rows @ fit.variables.eigenvectors.to_numpy())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_results_of_correlated_scores_are_those_of_the_scores(kind):
+    fit = el.pca(TABLE, n_components=3, **KINDS[kind])
+    rows = fit.observations
+    scores = rows.scores.to_numpy()
+    centred = scores - scores.mean(axis=0)
+    assert_close(fit.variables.correlations, np.corrcoef(TABLE.T, scores.T)[:5, 5:])
+    assert_close(rows.standardized_scores, centred / scores.std(axis=0, ddof=1))
+    assert_close(rows.t2, (centred @ np.linalg.inv(np.cov(scores.T)) * centred).sum(axis=1))
+    assert_close(rows.contributions.sum(), np.ones(3))
+    assert fit.adequacy.kmo == pytest.approx(el.pca(TABLE).adequacy.kmo)
+    assert "pair weights" in fit.retention.loc["parallel", "reason"]
+    assert "Pairs of rows weigh" in fit.summary()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_frequency_weights_repeat_rows(kind):
+    repeats = np.repeat(np.arange(60), WEIGHTS)
+    options = dict(KINDS[kind])
+    fit = el.pca(TABLE, weights=WEIGHTS, weight_kind="frequency", **options)
+    if "classes" in options:
+        options["classes"] = CLASSES[repeats]
+    elif kind in ("dense", "sparse"):
+        options["pair_weights"] = GIVEN[np.ix_(repeats, repeats)]
+    assert_close(fit.variables.matrix, el.pca(TABLE[repeats], **options).variables.matrix)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("offset", "size"), [(1e9, 1), (0, 1e200), (0, 1e-200)])
+def test_offsets_and_magnitudes_change_nothing(kind, offset, size):
+    table = np.round(TABLE * 64) / 64
+    moved = el.pca(np.column_stack([table * size + offset, np.ones(60)]), **KINDS[kind])
+    assert_close(eigenvalues(moved), eigenvalues(el.pca(table, **KINDS[kind])))
+
+
+@pytest.mark.parametrize("options", [{"classes": CLASSES, "within": 1}, {"pair_weights": GIVEN**0}])
+@pytest.mark.parametrize(("ddof", "share"), [(0, 0), (1, 0), (1, 0.1)])
+def test_equal_weights_give_the_ordinary_fit(options, ddof, share):
+    table = with_gaps(TABLE, share)
+    fit, plain = (el.pca(table, scale="none", ddof=ddof, **more) for more in (options, {}))
+    assert_close(eigenvalues(fit), eigenvalues(plain), 1e-3 if share else 1e-9)
+
+
+def test_duplicates_and_near_duplicates_keep_their_digits():
+    table = np.vstack([TABLE, TABLE[:9], TABLE[:5] + 1e-7 * TABLE[5:10]])
+    for kind in ("inverse-distance", "inverse-square"):
+        fit = el.pca(table, pair_weights=kind)
+        rows = scaled(fit, table)
+        assert_close(fit.variables.matrix, double_sum(rows, pair_weights(kind, rows)), 1e-7)
+
+
+@pytest.mark.parametrize(("n", "share"), [(1000, 0), (1000, 0.1), (12_000, 0)])
+def test_gross_outliers_leave_the_first_axis(n, share, monkeypatch):
+    monkeypatch.setattr(distances, "SAMPLED_PAIRS", 200_000)
+    random = np.random.default_rng(1)
+    table = factor_table(n, 6, factors=1)
+    clean = el.pca(table).variables.eigenvectors["PC1"]
+    table[: n // 50] += random.uniform(10, 1000, (n // 50, 1)) * table.std(0) * [1, -1, 1, 1, 0, 1]
+    fit = el.pca(with_gaps(table, share), pair_weights="inverse-square")
+    assert degrees_between(fit.variables.eigenvectors["PC1"], clean) < 5
+    assert degrees_between(el.pca(table).variables.eigenvectors["PC1"], clean) > 30
+    assert any("sample of" in note for note in fit.notes) == (n > 10_000)
+
+
+def test_centres_are_medians_and_scales_are_robust_even_if_most_values_tie():
+    table = np.column_stack([TABLE, np.arange(60) > 50])
+    variables = el.pca(table, pair_weights="inverse-distance").variables
+    spread = np.median(abs(table - np.median(table, axis=0)), axis=0)
+    assert_close(variables.center, np.median(table, axis=0))
+    assert_close(variables.scale, 1.4826 * np.append(spread[:5], 1), 1e-5)
+
+
+def test_the_matrix_covers_the_input_rows_and_a_frame_is_matched_by_label():
+    names = [f"row {number}" for number in range(60)]
+    frame, given = pd.DataFrame(TABLE, names), pd.DataFrame(GIVEN, names, names)
+    expected = eigenvalues(el.pca(TABLE[1:], pair_weights=GIVEN[1:, 1:]))
+    for weights in (GIVEN, given.iloc[::-1]):
+        fit = el.pca(frame, pair_weights=weights, supplementary_rows=["row 0"])
+        assert_close(eigenvalues(fit), expected)
+
+
+def test_rows_with_no_class_are_reported():
+    with pytest.warns(el.DataWarning, match="9 rows with no 'sex' took part in no pair"):
+        el.pca(EXAMPLES / "penguins.csv", classes="sex")
+
+
+def test_sparse_rows_give_the_dense_answer():
+    for options in KINDS.values():
+        fit = el.pca(sparse.csr_array(TABLE), scale="standard", **options)
+        assert_close(eigenvalues(fit), eigenvalues(el.pca(TABLE, **options)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pair_weights": GIVEN[1:, 1:]}, "each of the 60 rows"),
+        ({"pair_weights": -GIVEN}, "finite weight from 0 up"),
+        ({"pair_weights": sparse.csr_array(GIVEN) * np.nan}, "is nan"),
+        ({"pair_weights": np.triu(GIVEN)}, "not symmetric"),
+        ({"pair_weights": sparse.triu(GIVEN)}, "not symmetric"),
+        ({"pair_weights": np.eye(60)}, "no pair"),
+        ({"classes": np.zeros(60)}, "1 class"),
+        ({"classes": CLASSES, "retain": "parallel"}, "pair weights"),
+        ({"classes": CLASSES, "missing": "nipals"}, "whole rows"),
+    ],
+)
+def test_bad_pair_weights_are_refused(options, message):
+    with pytest.raises(el.InputError, match=message):
+        el.pca(with_gaps(TABLE, 0.05), **options)
+
+
+@pytest.mark.parametrize("name", ["weights.npy", "weights.npz", "weights.csv"])
+def test_the_command_reads_pair_weights_from_a_file(name, tmp_path, capsys):
+    np.save(tmp_path / "table.npy", TABLE)
+    np.save(tmp_path / "weights.npy", GIVEN)
+    sparse.save_npz(tmp_path / "weights.npz", sparse.csr_array(GIVEN))
+    np.savetxt(tmp_path / "weights.csv", GIVEN, delimiter=",")
+    arguments = ["analyze", tmp_path / "table.npy", "--pair-weights", tmp_path / name, "--json"]
+    assert main([str(argument) for argument in arguments]) == 0
+    found = json.loads(capsys.readouterr().out)["eigenvalues"]
+    assert_close(found, eigenvalues(el.pca(TABLE, pair_weights=GIVEN)))
