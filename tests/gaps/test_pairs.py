@@ -144,7 +144,7 @@ def test_the_matrix_covers_the_input_rows_and_a_frame_is_matched_by_label():
 
 def test_rows_with_no_class_are_reported():
     with pytest.warns(el.DataWarning, match="9 rows with no 'sex' took part in no pair"):
-        el.pca(EXAMPLES / "penguins.csv", classes="sex")
+        el.pca(pd.read_csv(EXAMPLES / "penguins.csv"), classes="sex")
 
 
 def test_sparse_rows_give_the_dense_answer():
