@@ -24,13 +24,19 @@ class FollowUps:
     """Cluster the rows on their scores."""
     n_clusters: int | None = None
     """How many clusters. When absent, the largest jump in merge height decides."""
+    sensitivity: bool = False
+    """Refit without the influential rows, and say whether the components hold."""
+    bootstrap: bool = False
+    """Give 95% intervals for the eigenvalues and loadings, from 1000 draws."""
+    monitor: bool = False
+    """Judge the rows against 95% control limits for t2 and q, and name the causes of alarms."""
 
     def prepare(self, options: dict[str, Any], matrix: bool) -> dict[str, Any]:
         """Refuse what cannot be done, and give the options that the fit needs."""
         if self.n_clusters is not None:
             check_whole("n_clusters", self.n_clusters)
-        for flag in ("regress", "cluster", "n_clusters"):
-            if matrix and getattr(self, flag) is not None:
+        for flag in ("regress", "cluster", "n_clusters", "sensitivity", "bootstrap", "monitor"):
+            if matrix and getattr(self, flag):
                 raise InputError(
                     f"--{flag.replace('_', '-')} needs rows, and a matrix has none. "
                     "Analyse the rows themselves."
@@ -51,4 +57,10 @@ class FollowUps:
             results.append((rotated or fit).regress(self.regress))
         if self.cluster or self.n_clusters:
             results.append(fit.cluster(self.n_clusters, self.cluster or "ward"))
+        if self.sensitivity:
+            results.append(fit.sensitivity())
+        if self.bootstrap:
+            results.append(fit.bootstrap(seed=fit._analysis.options.seed))
+        if self.monitor:
+            results.append(fit.monitor())
         return results

@@ -20,6 +20,8 @@ from eigenlens.model.record import Model
 FOLDS = 10
 ENOUGH_ROWS = 5000
 """Leaving out each row stops here, and no further fold is run once so many have been held out."""
+LEAST_ROWS = 300
+"""Enough where refits are slow. The limit allows for the number."""
 MOST_OPERATIONS = 1e10
 
 
@@ -70,7 +72,8 @@ def calibration_of(analysis: Analysis) -> Calibration | None:
 
 def _by_folds(analysis: Analysis) -> Calibration:
     model = analysis.model
-    source = analysis.require_rows("A limit for q").source
+    training = analysis.require_rows("A limit for q")
+    operations = refit_operations(training.moments.count, len(model.variables))
     sums = np.zeros(7)
     for fold in range(FOLDS):
         try:
@@ -78,8 +81,9 @@ def _by_folds(analysis: Analysis) -> Calibration:
         except InputError:
             # Too few rows are left for these components. The other folds still tell.
             continue
-        sums += source.reduce(partial(_held_out_sums, model, refit, fold))
-        if sums[-1] >= ENOUGH_ROWS:
+        sums += training.source.reduce(partial(_held_out_sums, model, refit, fold))
+        costly = (fold + 1) * operations > 10 * MOST_OPERATIONS
+        if sums[-1] >= (LEAST_ROWS if costly else ENOUGH_ROWS):
             break
     if not sums[0]:
         return Calibration(model.n_components, 0.0)

@@ -1,12 +1,14 @@
 """The components of bootstrap samples, by the cheapest exact route that the fit allows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from eigenlens.arrays import Floats
+from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.source import add_each
@@ -29,6 +31,11 @@ MOST_GROUPED_VARIABLES = 150
 MOST_OPERATIONS = 3e12
 # What a fit with gaps costs beside one of complete rows.
 ITERATIONS = 30
+# Up to this many cells, the outer product of each row is kept.
+MOST_PRODUCTS = 2**22
+
+Pairs: TypeAlias = tuple[Floats, Floats]
+"""The eigenvalues and eigenvectors of a stack of draws."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +46,8 @@ class Resampler:
     """With frequency weights, how many observations each unit stands for."""
     cells: int
     """The working memory of one draw."""
-    fit: Callable[[Floats], tuple[Floats, Floats]]
-    """From draws x the copies of each unit to the eigenvalues and eigenvectors of each draw."""
+    fit: Callable[[Floats], Pairs]
+    """From draws x the copies of each unit to the components of each draw."""
 
     def copies(self, random: np.random.Generator, draws: int) -> Floats:
         if self.counts is not None:
@@ -53,16 +60,17 @@ class Resampler:
 
 def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resampler:
     training, model = analysis.require_rows("A bootstrap"), analysis.model
-    basis, n, p = model.basis, training.moments.count, len(model.variables)
-    if basis.method.pairs is not None:
+    n, p = training.moments.count, len(model.variables)
+    if model.basis.method.pairs is not None:
         raise InputError(
             "A bootstrap repeats rows, and pair weights give a row and its copy no meaning. "
             "Use sensitivity, or fit without classes and pair_weights."
         )
-    frequency = basis.method.weights == "frequency"
     if n > GROUPED_ABOVE and p <= MOST_GROUPED_VARIABLES and not has_gaps(model):
-        sums = training.source.reduce(partial(_group_sums, model, seed), add_each)
-        return Resampler(GROUPS, None, 4 * p * p + GROUPS, partial(_of_groups, model, count, sums))
+        groups = training.source.reduce(partial(_group_sums, model, seed), add_each)
+        return Resampler(
+            GROUPS, None, 4 * p * p + GROUPS, partial(_of_groups, model, count, groups)
+        )
     operations = refit_operations(n, p) * (ITERATIONS if has_gaps(model) else 1)
     if draws * operations > MOST_OPERATIONS:
         raise InputError(
@@ -72,80 +80,97 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
     require_memory(8 * 4 * n * p, "Holding the rows for a bootstrap", "Fit a sample of the rows.")
     block = training.source.gather()
     block = block.rows(block.row_weights() > 0)
-    weights = block.row_weights()
-    counts = weights if frequency else None
-    if has_gaps(model) and not warm_starts(model):
-        return Resampler(
-            len(block), counts, BATCH_CELLS, partial(_of_whole_fits, analysis, count, block)
-        )
-    rows = basis.scaling.apply(block.values)
-
-    def of_rows(copies: Floats) -> tuple[Floats, Floats]:
-        fits = refit_copies(basis, rows, weights, copies, count)
-        return fits.eigenvalues, fits.eigenvectors
-
-    def of_gapped_rows(copies: Floats) -> tuple[Floats, Floats]:
-        fits = refit_with_gaps(model, rows, weights * copies[0], count)
-        return fits.eigenvalues, fits.eigenvectors
-
+    rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
+    make = partial(
+        Resampler, len(rows), weights if model.basis.method.weights == "frequency" else None
+    )
+    if warm_starts(model):
+        return make(BATCH_CELLS, partial(_of_gapped_rows, model, count, rows, weights))
     if has_gaps(model):
-        return Resampler(len(block), counts, BATCH_CELLS, of_gapped_rows)
-    return Resampler(len(block), counts, rows.size, of_rows)
+        return make(BATCH_CELLS, partial(_of_whole_fits, analysis, count, block))
+    if p > n or n * p * p > MOST_PRODUCTS:
+        return make(rows.size, partial(_of_rows, model, count, rows, weights))
+    centred = rows - _mean(model)
+    sums = centred * weights[:, None]
+    each = (weights, weights**2, sums, sums[:, :, None] * centred[:, None])
+    anew = partial(_of_rows, model, count, rows, weights)
+    return make(4 * (p * p + n), partial(_of_groups, model, count, each, anew=anew))
 
 
-def _of_whole_fits(
-    analysis: Analysis, count: int, rows: Block, copies: Floats
-) -> tuple[Floats, Floats]:
-    positions = rows.positions
-    assert positions is not None
+def _of_rows(model: Model, count: int, rows: Floats, weights: Floats, copies: Floats) -> Pairs:
+    fits = refit_copies(model.basis, rows, weights, copies, count)
+    return fits.eigenvalues, fits.eigenvectors
 
-    def weigh(each: Floats, block: Block) -> Floats:
-        # A row that was not found has no weight, so its factor does not matter.
-        return block.row_weights() * each[positions.get_indexer(block.positions)]  # type: ignore[no-any-return]
 
-    refits = (reweighted(analysis, partial(weigh, each)) for each in copies)
-    values, vectors = zip(*(components_of(analysis.model, r, count) for r in refits), strict=True)
-    return np.concatenate(values), np.concatenate(vectors)
+def _of_gapped_rows(
+    model: Model, count: int, rows: Floats, weights: Floats, copies: Floats
+) -> Pairs:
+    """One draw at a time."""
+    fits = refit_with_gaps(model, rows, weights * copies[0], count)
+    return fits.eigenvalues, fits.eigenvectors
+
+
+def _of_whole_fits(analysis: Analysis, count: int, rows: Block, copies: Floats) -> Pairs:
+    """One draw at a time."""
+    positions = pd.Index(rows.positions)
+
+    def weigh(block: Block) -> Floats:
+        # A row that is not found has no weight, so its factor does not matter.
+        return np.asarray(block.row_weights() * copies[0, positions.get_indexer(block.positions)])
+
+    return components_of(analysis.model, reweighted(analysis, weigh), count)
+
+
+def _of_groups(
+    model: Model,
+    count: int,
+    groups: tuple[Floats, ...],
+    copies: Floats,
+    anew: Callable[[Floats], Pairs] | None = None,
+) -> Pairs:
+    """The sums of all draws in one product. `anew` redoes the draws in which that lost digits."""
+    weight, squares, totals, products = (np.tensordot(copies, part, 1) for part in groups)
+    mean = totals / weight[:, None]
+    scatter = products - totals[:, :, None] * mean[:, None]
+    size = np.diagonal(products, axis1=1, axis2=2)
+    sums = Sums(weight, squares, mean + _mean(model), scatter, size)
+    fits = refit(model.basis, sums, count)
+    values, vectors = fits.eigenvalues, fits.eigenvectors
+    if anew is not None and (lost := sums.cancelled).any():
+        values[lost], vectors[lost] = anew(copies[lost])
+    return values, vectors
 
 
 def _group_sums(model: Model, seed: int, block: Block) -> tuple[Floats, Floats, Floats, Floats]:
     """Rows dealt at random into groups: each one's weight, squared weights, sum and products."""
     p, origin = len(model.variables), _mean(model)
-    random = np.random.default_rng([seed, block.number])
-    weights = block.row_weights()
-    if model.basis.method.weights == "frequency":
-        # The observations behind one row are independent, so they are dealt out one by one.
-        whole = np.ceil(weights).astype(np.int64)
-        each = weights / np.maximum(whole, 1)
-    else:
-        group = random.integers(GROUPS, size=len(block))
-        members = np.split(np.argsort(group), np.bincount(group, minlength=GROUPS).cumsum()[:-1])
     totals, sums, products = np.zeros((2, GROUPS)), np.zeros((GROUPS, p)), np.zeros((GROUPS, p, p))
-    for number in range(GROUPS):
-        if model.basis.method.weights == "frequency":
-            dealt = random.binomial(whole, 1 / (GROUPS - number))
-            whole -= dealt
-            places = np.flatnonzero(dealt)
-            part = dealt[places] * each[places]
-        else:
-            places = members[number]
-            part = weights[places]
+    random = np.random.default_rng([seed, block.number])
+    deal = _dealt_counts if model.basis.method.weights == "frequency" else _dealt_rows
+    for number, (places, weights) in enumerate(deal(random, block.row_weights())):
         rows = model.basis.scaling.apply(block.values[places]) - origin
-        totals[:, number], sums[number] = (part.sum(), part @ part), part @ rows
-        rows *= np.sqrt(part)[:, None]
+        totals[:, number], sums[number] = (weights.sum(), weights @ weights), weights @ rows
+        rows *= np.sqrt(weights)[:, None]
         products[number] = rows.T @ rows
     return totals[0], totals[1], sums, products
 
 
-def _of_groups(
-    model: Model, count: int, groups: tuple[Floats, ...], copies: Floats
-) -> tuple[Floats, Floats]:
-    weight, squares, sums, products = (np.tensordot(copies, part, 1) for part in groups)
-    mean = sums / weight[:, None]
-    scatter = products - sums[:, :, None] * mean[:, None]
-    size = np.diagonal(products, axis1=1, axis2=2)
-    fits = refit(model.basis, Sums(weight, squares, mean + _mean(model), scatter, size), count)
-    return fits.eigenvalues, fits.eigenvectors
+def _dealt_rows(random: np.random.Generator, weights: Floats) -> Iterator[tuple[Indices, Floats]]:
+    group = random.integers(GROUPS, size=len(weights), dtype=np.int16)
+    ends = np.bincount(group, minlength=GROUPS).cumsum()
+    for places in np.split(np.argsort(group, kind="stable"), ends[:-1]):
+        yield places, weights[places]
+
+
+def _dealt_counts(random: np.random.Generator, counts: Floats) -> Iterator[tuple[Indices, Floats]]:
+    """The observations behind one row are independent, so they are dealt out one by one."""
+    left = np.ceil(counts).astype(np.int64)
+    each = counts / np.maximum(left, 1)
+    for groups_left in range(GROUPS, 0, -1):
+        dealt = random.binomial(left, 1 / groups_left)
+        left -= dealt
+        places = np.flatnonzero(dealt)
+        yield places, dealt[places] * each[places]
 
 
 def _mean(model: Model) -> Floats:

@@ -97,15 +97,26 @@ def _percent(fraction: float) -> str:
     return f"{100 * fraction:.6g}%"
 
 
-def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
+def _chance(limits: Limits) -> float:
+    """That a row in control raises either alarm."""
+    return 1 - limits.confidence ** (1 if np.isnan(limits.q) else 2)
+
+
+def _beyond_chance(limits: Limits, found: Tally) -> bool:
+    """The limits are estimates too, so a slight excess means nothing however many rows show it."""
     from scipy.special import bdtrc
 
+    if found.alarms <= 1.5 * _chance(limits) * found.rows:
+        return False
+    return bool(bdtrc(found.alarms - 1, found.rows, _chance(limits)) < SURPRISING)
+
+
+def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
     rows, confidence = counted(found.rows, "row"), _percent(limits.confidence)
     if not found.alarms:
         yield f"No alarm in {rows}, at {confidence} confidence."
         return
-    chance = 1 - limits.confidence ** (1 if np.isnan(limits.q) else 2)
-    expected = chance * found.rows
+    expected = _chance(limits) * found.rows
     yield (
         f"{found.alarms:,} of {rows} {'raises' if found.alarms == 1 else 'raise'} an alarm at "
         f"{confidence} confidence; chance alone gives about "
@@ -116,8 +127,7 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
         cause = _causes(limits, worst)[0]
         label = shortened(label_text(labels_of(worst)[0]), 30)
         yield f"The worst is row {label}, at {excess:,.1f} times its limit ({cause})."
-    # The limits are estimates too, so a slight excess means nothing however many rows show it.
-    if bdtrc(found.alarms - 1, found.rows, chance) < SURPRISING and found.alarms > 1.5 * expected:
+    if _beyond_chance(limits, found):
         causes = _causes_table(limits, found).sum(axis=1)
         yield (
             f"There are more alarms than chance explains, and {quoted(causes.index[0])} is the "
@@ -134,6 +144,11 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
 
 
 def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
+    if not limits.new_rows and _beyond_chance(limits, found):
+        yield (
+            "The limits for fitted rows assume one normal population. Groups, counts and skewed "
+            "variables raise alarms too."
+        )
     if limits.q_method == "no residual":
         yield (
             "The components hold all the variance, so no residual space is left and q raises no "
