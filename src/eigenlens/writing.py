@@ -17,7 +17,8 @@ def check_target(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     for source in inputs:
-        if source and target.exists() and Path(source).exists() and target.samefile(source):
+        found = Path(source).expanduser() if source else None
+        if found and target.exists() and found.exists() and target.samefile(found):
             raise InputError(f"Cannot write {path}: it is the input. Choose another name.")
     return target
 

@@ -167,3 +167,23 @@ def test_figures_become_image_files(penguins, tmp_path):
     assert files["biplot.png"].startswith(b"\x89PNG")
     assert files["biplot.pdf"].startswith(b"%PDF")
     assert all(text in files["biplot.svg"] for text in (b"Gentoo", b"flipper_length_mm"))
+
+
+def test_no_result_is_written_over_its_input(folder):
+    table = pd.read_csv("wafers.csv")
+    for name in ("old.xlsx", "new.xlsx"):
+        table.to_excel(name, index=False)
+    fit = el.pca("old.xlsx")
+    results = [fit.rotate(), fit.cluster(), fit.regress(np.arange(10.0)), fit.monitor()]
+    for result in (fit, *results, fit.sensitivity(), fit.bootstrap(100)):
+        with pytest.raises(el.InputError, match="it is the input"):
+            result.export("old.xlsx")
+    with pytest.raises(el.InputError, match="it is the input"):
+        fit.export("new.xlsx", fit.monitor("new.xlsx"))
+
+
+def test_the_table_of_influence_joins_an_export(folder):
+    fit = el.pca("wafers.csv")
+    fit.export("all.json", fit.influence())
+    found = read_back(folder / "all.json", "influence_by_row")
+    assert_close(found, fit.influence().sort_values("angle", ascending=False))

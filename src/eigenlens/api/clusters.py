@@ -17,6 +17,7 @@ from eigenlens.model.projection import Projected
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import RowColumns, Section
 from eigenlens.present.sections.clusters import clusters_section
+from eigenlens.writing import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +89,9 @@ class Clusters(Result):
     @cached_property
     def _labels(self) -> pd.Series:
         return self._tables.labels()
+
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._analysis.path]
 
     def _sections(self) -> list[Section]:
         return [clusters_section(self._analysis, self._tables)]

@@ -1,5 +1,6 @@
 """The result of a PCA."""
 
+import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -145,7 +146,7 @@ class Fit(Result):
 
     def bootstrap(self, draws: int = 1000, confidence: float = 0.95, seed: int = 0) -> Bootstrap:
         """Confidence intervals for the retained eigenvalues and loadings."""
-        return Bootstrap(bootstrap(self._analysis, draws, confidence, seed))
+        return Bootstrap(bootstrap(self._analysis, draws, confidence, seed), self._analysis.path)
 
     def rotate(self, method: RotationMethod = "varimax", normalize: bool = True) -> "Rotation":
         """Turn the retained components so that each follows a few variables.
@@ -192,7 +193,8 @@ class Fit(Result):
             rows = self.observations
             return Monitoring(limits_for_fitted_rows(self._analysis, confidence), rows)
         limits = limits_for_new_rows(self._analysis, self._calibration, confidence)
-        return Monitoring(limits, self.project(new, **reading))
+        path = new if isinstance(new, str | os.PathLike) else None
+        return Monitoring(limits, self.project(new, **reading), path)
 
     def save(self, path: PathLike, *results: Result) -> None:
         """Write the model, without its rows, to one file for `load` and `eigenlens apply`.
@@ -210,6 +212,9 @@ class Fit(Result):
     @cached_property
     def _views(self) -> Interpretation:
         return Interpretation(self._analysis)
+
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._analysis.path]
 
     def _sections(self) -> list[Section]:
         return fit_sections(self._views)

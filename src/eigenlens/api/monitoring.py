@@ -22,6 +22,7 @@ from eigenlens.methods.monitoring.verdicts import (
 from eigenlens.present.document import RowColumns, Section
 from eigenlens.present.figures.style import Figure
 from eigenlens.present.sections.monitoring import control_figure, monitoring_section
+from eigenlens.writing import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +31,7 @@ class Monitoring(Result):
 
     _limits: Limits
     _rows: Projection
+    _path: PathLike | None = None
 
     @property
     def confidence(self) -> float:
@@ -91,6 +93,9 @@ class Monitoring(Result):
 
     def _row_columns(self) -> list[RowColumns]:
         return [partial(verdict_columns, self._limits)]
+
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._rows._analysis.path, self._path]
 
     def _sections(self) -> list[Section]:
         return [monitoring_section(self._limits, self._tally, lambda: self.table)]

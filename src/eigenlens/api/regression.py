@@ -30,6 +30,7 @@ from eigenlens.model.record import Model
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import RowColumns, Section
 from eigenlens.present.sections.regression import regression_section
+from eigenlens.writing import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,6 +148,9 @@ class Regression(Result):
     @cached_property
     def _study(self) -> Study:
         return Study(self._analysis, self._record, self._response, self._choice)
+
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._analysis.path]
 
     def _sections(self) -> list[Section]:
         return [regression_section(self._study)]

@@ -1,10 +1,15 @@
 """What every result can do: say what it found, in text, a notebook, a report or tables."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
 
 from eigenlens.errors import InputError
 from eigenlens.present import terminal
 from eigenlens.present.document import Document, RowColumns, Section
+from eigenlens.present.sections.table import table_section
 from eigenlens.writing import PathLike
 
 
@@ -16,6 +21,10 @@ class Result(ABC):
 
     def _row_columns(self) -> list[RowColumns]:
         """What the result adds to a file of scores."""
+        return []
+
+    def _inputs(self) -> list[PathLike | None]:
+        """The files that the result comes from, which it must never be written over."""
         return []
 
     def _document(self, *results: "Result") -> Document:
@@ -30,13 +39,18 @@ class Result(ABC):
         """Write one HTML file that opens offline, with the sections of any further `results`."""
         from eigenlens.present.page.report import write_report
 
-        write_report(self._document(*results), path)
+        write_report(self._guarded(results), path)
 
     def export(self, path: PathLike, *results: "Result") -> None:
         """Write all tables, also of any further `results`: .xlsx, .json, or a folder of CSV."""
         from eigenlens.present.export import write_tables
 
-        write_tables(self._document(*results), path)
+        write_tables(self._guarded(results), path)
+
+    def _guarded(self, results: "Sequence[Result]") -> Document:
+        document = self._document(*results)
+        inputs = [path for r in (self, *results) if isinstance(r, Result) for path in r._inputs()]
+        return replace(document, inputs=[*document.inputs, *inputs])
 
     def __repr__(self) -> str:
         return self.summary()
@@ -47,11 +61,16 @@ class Result(ABC):
         return notebook_html(self._sections())
 
 
-def sections_of(*results: Result) -> list[Section]:
+def sections_of(*results: Result | pd.DataFrame) -> list[Section]:
+    sections = []
     for result in results:
-        if not isinstance(result, Result):
+        if isinstance(result, Result):
+            sections += result._sections()
+        elif isinstance(result, pd.DataFrame):
+            sections.append(table_section(result))
+        else:
             raise InputError(
                 "A report or export takes results, such as those of rotate, regress or cluster, "
                 f"not a {type(result).__name__}."
             )
-    return [section for result in results for section in result._sections()]
+    return sections

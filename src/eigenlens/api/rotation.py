@@ -23,6 +23,7 @@ from eigenlens.options import ReadOptions
 from eigenlens.present.document import RowColumns, Section
 from eigenlens.present.figures.rotation import RotatedFigures
 from eigenlens.present.sections.rotation import rotation_section
+from eigenlens.writing import PathLike
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -118,6 +119,9 @@ class Rotation(Result):
     @property
     def _terms(self) -> Terms:
         return rotated_terms(self._analysis.model, self._record)
+
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._analysis.path]
 
     def _sections(self) -> list[Section]:
         return [rotation_section(self._views, self._tables)]

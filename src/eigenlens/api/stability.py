@@ -19,6 +19,7 @@ from eigenlens.present.sections.sensitivity import (
     loadings_side_by_side,
     sensitivity_section,
 )
+from eigenlens.writing import PathLike
 
 # `Fit` makes these results, so it cannot be imported here.
 NewFit = TypeVar("NewFit")
@@ -70,6 +71,9 @@ class Sensitivity(Result, Generic[NewFit]):
     def _figure(self) -> Figure:
         return loadings_compared(self._found)
 
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._found.after.path]
+
     def _sections(self) -> list[Section]:
         return [sensitivity_section(self._found)]
 
@@ -79,6 +83,7 @@ class Bootstrap(Result):
     """Confidence intervals from refitting on rows drawn with replacement."""
 
     _found: Intervals
+    _path: str | None = None
 
     @property
     def draws(self) -> int:
@@ -125,6 +130,9 @@ class Bootstrap(Result):
 
     def _figure(self) -> Figure:
         return loading_intervals(self._found)
+
+    def _inputs(self) -> list[PathLike | None]:
+        return [self._path]
 
     def _sections(self) -> list[Section]:
         return [bootstrap_section(self._found)]

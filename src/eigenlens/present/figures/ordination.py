@@ -174,7 +174,9 @@ class Ordination:
             )
         name = known[str(color)]
         if name in roles.categories:
-            return colouring.by_category(name, cloud.columns[name])
+            if (name, cloud) not in self._groupings:
+                self._groupings[name, cloud] = colouring.by_category(name, cloud.columns[name])
+            return self._groupings[name, cloud]
         if name in roles.numbers:
             values = cloud.columns[name].to_numpy(float, na_value=np.nan)
         elif name in analysis.model.variables:
@@ -187,6 +189,10 @@ class Ordination:
         wanted = as_names(components)
         axes = self.axes(wanted, "This figure") or [*range(self.fit.model.n_components)]
         return self.reaching(axes).variables.loadings.iloc[:, axes], self.titles(axes)
+
+    @cached_property
+    def _groupings(self) -> dict[tuple[Hashable, Cloud], Colouring]:
+        return {}
 
     @cached_property
     def _wider(self) -> dict[int, Interpretation]:

@@ -32,6 +32,12 @@ _RULES = {
     "majority": "the median of the variance, Kaiser and elbow rules",
     "all": "the rank of the data",
 }
+_PAIRS = {
+    "classes": "1 if its rows differ in class and {:g} otherwise",
+    "inverse-distance": "by the inverse of its distance",
+    "inverse-square": "by the inverse of its squared distance",
+    "matrix": "by a given matrix",
+}
 _GAPS = {
     "em": "estimated by expectation-maximisation under a Gaussian model",
     "nipals": "passed over by the NIPALS algorithm",
@@ -68,6 +74,9 @@ def _sentences(analysis: Analysis) -> Iterator[str]:
         yield f"Missing values ({gaps:,}) were {_GAPS[method.missing]}."
     elif analysis.options.missing == "drop":
         yield "Rows with a missing value were left out."
+    if method.pairs:
+        weight = _PAIRS[method.pairs].format(method.within)
+        yield f"The components spread the pairs of rows apart, each weighted {weight}."
     count = model.n_components
     kept = f"{counted(count, 'component')}, holding {min(shares(model)[:count].sum(), 1):.1%}"
     yield f"The analysis retained {kept} of the total variance; {_choice(analysis)}."

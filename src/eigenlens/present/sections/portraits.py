@@ -112,17 +112,17 @@ def _numbers(fit: Interpretation, place: int) -> Iterator[str]:
 
 def _categories(fit: Interpretation, place: int) -> Iterator[str]:
     categories = fit.supplementary.categories
-    for name, share in categories.eta2.iloc[:, place].nlargest(2).items():
-        if share < NOTABLE_SHARE:
-            continue
-        own = [column == name for column, _ in categories.scores.index]
-        means, v_tests = categories.scores.iloc[own, place], categories.v_tests.iloc[own, place]
-        high = means[v_tests >= NOTABLE_V].sort_values(ascending=False)
-        low = means[v_tests <= -NOTABLE_V].sort_values()
+    parts = categories.eta2.iloc[:, place].nlargest(2)
+    if not (parts >= NOTABLE_SHARE).any():
+        return
+    means, v_tests = categories.scores.iloc[:, place], categories.v_tests.to_numpy()[:, place]
+    levels = sorted(zip(means.index, means, v_tests, strict=True), key=lambda row: -abs(row[1]))
+    for name, share in parts[parts >= NOTABLE_SHARE].items():
+        own = [(name_text(level), v) for (column, level), _, v in levels if column == name]
         sides = [
-            f"{word} for {joined((name_text(level) for _, level in side.index), MOST_NAMED)}"
-            for word, side in (("high", high), ("low", low))
-            if len(side)
+            f"{word} for {joined(side, MOST_NAMED)}"
+            for word, sign in (("high", 1), ("low", -1))
+            if (side := [level for level, v in own if sign * v >= NOTABLE_V])
         ]
         if sides:
             yield (

@@ -10,7 +10,8 @@ from eigenlens.present.cells import label_text
 from eigenlens.present.document import Chart, Choices, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.cloud import MOST_AXES
 from eigenlens.present.figures.rotation import SMALL_LOADING, RotatedFigures
-from eigenlens.present.sections.meaning import MOST_DESCRIBED, component_reading, strongest
+from eigenlens.present.readings import component_reading
+from eigenlens.present.sections.meaning import MOST_DESCRIBED, strongest
 from eigenlens.words import counted, joined, shortened
 
 TITLE = "What the rotated components mean"
