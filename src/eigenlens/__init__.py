@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.errors import DataWarning, InputError
+from eigenlens.version import __version__
 
 if TYPE_CHECKING:
     from eigenlens import image
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from eigenlens.api.rotation import Rotation
     from eigenlens.api.tensor import TensorFit, tensor_pca
 
-__version__ = "0.1.0"
 __all__ = [
     "Clusters",
     "DataWarning",
@@ -23,6 +23,7 @@ __all__ = [
     "Regression",
     "Rotation",
     "TensorFit",
+    "__version__",
     "image",
     "load",
     "pca",
@@ -54,4 +55,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

@@ -11,9 +11,11 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from eigenlens import __version__
+from eigenlens.cli.analyze import analyze
+from eigenlens.cli.apply import apply
 from eigenlens.cli.tensor import tensor
 from eigenlens.errors import DataWarning, InputError
+from eigenlens.version import __version__
 from eigenlens.words import harmless
 
 BAD_INPUT = 2
@@ -26,8 +28,8 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-app.command("eigenlens.cli.analyze:analyze")
-app.command("eigenlens.cli.apply:apply")
+app.command(analyze)
+app.command(apply)
 app.command(tensor)
 app.command("eigenlens.cli.image:app", name="image", help="Compress or denoise an image.")
 

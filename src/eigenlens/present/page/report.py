@@ -7,12 +7,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from eigenlens import __version__
 from eigenlens.errors import InputError
 from eigenlens.present.document import Chart, Depth, Document, Exhibit, Item, Prose
 from eigenlens.present.folders import check_file
 from eigenlens.present.page.markup import FOLDER, prose_block, table_block, templates
 from eigenlens.present.page.packing import Store
+from eigenlens.version import __version__
 from eigenlens.words import harmless
 from eigenlens.writing import PathLike, whole_file
 

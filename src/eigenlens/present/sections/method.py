@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens import __version__
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.decompose import known_eigenvalues
 from eigenlens.interpret.components import shares
 from eigenlens.options import Options, as_names
 from eigenlens.present.document import Depth, Item, Prose, Section
 from eigenlens.present.sections.data import size_text, treatment
+from eigenlens.version import __version__
 from eigenlens.words import counted
 
 _NAME_LISTS = ("columns", "exclude", "supplementary", "supplementary_rows")
