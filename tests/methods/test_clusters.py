@@ -48,6 +48,16 @@ def test_on_the_data_gives_scipys_schedule():
     assert_close(schedule, hierarchy.linkage((x - x.mean(0)) / x.std(0, ddof=1), "ward"))
 
 
+@pytest.mark.parametrize("kind", ["cloud", "line", "repeats"])
+def test_ward_on_many_rows_is_exact(kind):
+    x = factor_table(2600, 1 if kind == "line" else 3) ** 3
+    x = x[np.arange(2600) % 40] if kind == "repeats" else x
+    found = el.pca(x, scale="none").cluster(on="data").schedule.to_numpy()
+    expected = hierarchy.linkage(x, "ward")
+    assert_close(found[:, 2], expected[:, 2], 1e-12)
+    assert kind == "repeats" or (found[:, [0, 1, 3]] == expected[:, [0, 1, 3]]).all()
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_frequency_weights_repeat_rows(method):
     x, counts = factor_table(60, 4), np.random.default_rng(0).integers(0, 4, 60)

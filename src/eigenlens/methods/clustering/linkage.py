@@ -34,6 +34,11 @@ def agglomerate(points: Floats, weights: Floats | None, method: Linkage) -> Floa
     if method in ("complete", "average"):
         require_memory(4.0 * len(points) ** 2, f"{method.title()} linkage", "Use Ward's method.")
         return fastcluster.linkage(points, method)  # type: ignore[no-any-return]
+    if method == "ward" and _suits_a_tree(*points.shape):
+        from eigenlens.methods.clustering.ward import ward_in_rounds
+
+        if (merges := ward_in_rounds(points)) is not None:
+            return merges
     return fastcluster.linkage_vector(points, method)  # type: ignore[no-any-return]
 
 
@@ -59,6 +64,11 @@ def branch_totals(merges: Floats, values: Indices) -> Indices:
     for left, right in merges[:, :2].astype(np.intp).tolist():
         totals.append(totals[left] + totals[right])
     return np.array(totals)
+
+
+def _suits_a_tree(n: int, dimensions: int) -> bool:
+    """A k-d tree was measured to pay from about this many points."""
+    return dimensions <= 8 and n >= max(2500, 250 * 1.8**dimensions)
 
 
 def _feels_weights(method: Linkage) -> bool:

@@ -12,8 +12,8 @@ from eigenlens.interpret.labels import View
 from eigenlens.methods.clustering.record import ClusterRecord, Membership, Tree
 
 MOST_TRAITS = 4
-LEAST_CONTRAST = 0.3
-"""A cluster's mean must lie so many deviations from the other rows' to set it apart."""
+LEAST_CONTRAST = 0.25
+"""A cluster's mean must lie so many deviations from the overall mean to set it apart."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,8 +60,7 @@ class ClusterTables(View):
 
     def traits(self) -> list[Indices]:
         """For each cluster, the variables that most set it apart, the strongest first."""
-        others = np.maximum(1 - self.record.shares, 1e-9)[:, None]
-        sizes = abs(self._contrasts()) / others
+        sizes = abs(self._contrasts())
         order = np.argsort(-sizes.round(9), axis=1, kind="stable")[:, :MOST_TRAITS]
         return [
             places[row[places] >= max(LEAST_CONTRAST, row.max() / 2)]

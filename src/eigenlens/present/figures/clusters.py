@@ -56,12 +56,13 @@ def dendrogram(tables: ClusterTables) -> Figure:
         cut = _branches(-1, [(level, -0.5), (level, shown - 0.5)])
         traces.append(cut | {"line": {"color": MUTED, "width": 1, "dash": "dash"}})
         remark += f"The dashed line cuts the tree into {count} clusters."
+    title, highest = f"Merge height ({tables.record.method.title()} linkage)", merges[:, 2].max()
     names = [_tip_name(tree, tip) for tip in tips]
     return figure(
         traces,
         "Dendrogram",
         remark.strip(),
-        xaxis=axis(f"Merge height ({tables.record.method.title()} linkage)", zeroline=False),
+        xaxis=axis(title, zeroline=False, range=[-0.015 * highest, 1.03 * highest]),
         yaxis=named_axis(names, range=[shown, -1], tickfont={"size": 11}),
         legend={"title": {"text": "cluster"}},
         height=max(340, 170 + 14 * shown),
