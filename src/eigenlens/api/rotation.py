@@ -156,7 +156,7 @@ class RotatedPlots:
         return plotly_figure(self._figures.scores(x, y, color, ellipses, labels))
 
     def loadings(self) -> "go.Figure":
-        """A heat map of the standardised loadings, sorted by their main component."""
+        """The standardised loadings: a heat map sorted by main component, or lines for spectra."""
         return plotly_figure(self._figures.loadings())
 
 

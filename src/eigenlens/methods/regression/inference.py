@@ -1,10 +1,10 @@
 """The standard errors and tests of a regression."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from eigenlens.methods.regression.record import RegressionRecord
 from eigenlens.options import check_fraction
@@ -43,21 +43,21 @@ class Inference:
 
     @property
     def f_p_value(self) -> float:
-        return float(special.fdtrc(self.count, self.freedom or np.nan, self.f))
+        return float(_special().fdtrc(self.count, self.freedom or np.nan, self.f))
 
     def critical_t(self, confidence: float) -> float:
         check_fraction("confidence", confidence)
-        return float(special.stdtrit(self.freedom or np.nan, (1 + confidence) / 2))
+        return float(_special().stdtrit(self.freedom or np.nan, (1 + confidence) / 2))
 
     def critical_f(self, confidence: float) -> float:
         check_fraction("confidence", confidence)
-        return float(special.fdtri(self.count, self.freedom or np.nan, confidence))
+        return float(_special().fdtri(self.count, self.freedom or np.nan, confidence))
 
     def table(self) -> pd.DataFrame:
         estimates, errors = self.record.estimates, self.sigma * self.record.unit_errors
         with np.errstate(divide="ignore", invalid="ignore"):
             t = estimates / errors
-        p_values = 2 * special.stdtr(self.freedom or np.nan, -abs(t))
+        p_values = 2 * _special().stdtr(self.freedom or np.nan, -abs(t))
         columns = {"estimate": estimates, "se": errors, "t": t, "p_value": p_values}
         return pd.DataFrame(columns, ["intercept", *self.record.names], copy=True)
 
@@ -76,3 +76,10 @@ class Inference:
         }
         cells = [int(v) if float(v).is_integer() and v > 1 else v for v in values.values()]
         return pd.DataFrame({"value": pd.Series(cells, list(values), dtype=object)})
+
+
+def _special() -> Any:
+    """SciPy's distributions, which take too long to import for those who only predict."""
+    from scipy import special
+
+    return special

@@ -97,7 +97,8 @@ def _as_numbers(column: Hashable, name: Hashable, block: Block) -> Block:
     """The block with the response as its only supplementary column."""
     cells = block.extra(column)
     if cells.dtype.kind not in "iufb":
-        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+        flags = cells.astype(str).str.lower().map({"true": 1.0, "false": 0.0})
+        numbers = pd.to_numeric(cells.astype(object), errors="coerce").astype(float).fillna(flags)
         for row in np.flatnonzero(numbers.isna() & cells.notna())[:1]:
             raise InputError(
                 f"The response {quoted(name)} must be numbers, but row {quoted(block.label(row))} "

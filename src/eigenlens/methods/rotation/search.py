@@ -94,11 +94,11 @@ class _Surface:
         gradient = -(rotated.mT @ gradient @ inverse).mT
         return values, gradient - axes * (axes * gradient).sum(axis=1, keepdims=True)
 
-    def nearest(self, matrices: Floats) -> Floats:
+    def constrained(self, matrices: Floats) -> Floats:
         if self.oblique:
             return matrices / np.linalg.norm(matrices, axis=1, keepdims=True)  # type: ignore[no-any-return]
-        left, _, right = np.linalg.svd(matrices)
-        return left @ right  # type: ignore[no-any-return]
+        axes, triangle = np.linalg.qr(matrices)
+        return axes * np.sign(np.diagonal(triangle, axis1=1, axis2=2))[:, None]  # type: ignore[no-any-return]
 
 
 def _descend(surface: _Surface, axes: Floats, tolerance: float) -> tuple[Floats, Floats, Floats]:
@@ -114,7 +114,7 @@ def _descend(surface: _Surface, axes: Floats, tolerance: float) -> tuple[Floats,
         if not len(moving):
             break
         length = np.minimum(lengths[moving], 0.5 / slopes[moving])
-        tried = surface.nearest(axes[moving] - length[:, None, None] * gradients[moving])
+        tried = surface.constrained(axes[moving] - length[:, None, None] * gradients[moving])
         value, gradient = surface.at(tried)
         good = value <= ceilings[moving] - 1e-4 * length * slopes[moving] ** 2 + 1e-15
         change = gradient - gradients[moving]

@@ -13,19 +13,11 @@ from eigenlens.methods.rotation.record import rotated_terms
 from eigenlens.methods.rotation.tables import RotationTables
 from eigenlens.present.figures.circle import circle_plot
 from eigenlens.present.figures.cloud import cloud_of
+from eigenlens.present.figures.loadings import loadings_plot
 from eigenlens.present.figures.ordination import Ordination, check_marks
 from eigenlens.present.figures.scores import score_plot
-from eigenlens.present.figures.style import (
-    DIVERGING,
-    Figure,
-    axis_title,
-    colour_bar,
-    figure,
-    named_axis,
-)
-
-MOST_HEAT_ROWS = 40
-SMALL_LOADING = 0.3
+from eigenlens.present.figures.style import Figure, axis_title
+from eigenlens.present.readings import spectrum_positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,37 +63,11 @@ class RotatedFigures:
         )
 
     def loadings(self) -> Figure:
-        whole = self.tables.for_reading(self.tables.loadings())
-        table = whole.iloc[
-            np.unique(np.linspace(0, len(whole) - 1, MOST_HEAT_ROWS).round()).astype(int)
-        ]
-        values = table.to_numpy()
-        cells = {
-            "type": "heatmap",
-            "z": values,
-            "text": np.where(
-                abs(values) >= SMALL_LOADING, np.char.mod("%.2f", values), ""
-            ).tolist(),
-            "texttemplate": "%{text}",
-            "hovertemplate": "%{z:.3f}<extra></extra>",
-            "colorscale": DIVERGING,
-            "zmin": -1,
-            "zmax": 1,
-            "xgap": 2,
-            "ygap": 2,
-            "colorbar": colour_bar("loading"),
-        }
-        remark = f"Loadings under {SMALL_LOADING} in size are not printed."
-        if len(table) < len(whole):
-            remark += f" {len(table)} of the {len(whole):,} variables are shown, evenly spaced."
-        return figure(
-            [cells],
-            "Rotated loadings",
-            remark,
-            xaxis=named_axis(table.columns),
-            yaxis=named_axis(table.index, autorange="reversed"),
-            height=max(300, 140 + 24 * len(table)),
-        )
+        table = self.tables.standardized(self.tables.loadings())
+        if spectrum_positions(table.index.tolist()) is None:
+            table = self.tables.for_reading(self.tables.loadings())
+        titles = self._titles(list(range(table.shape[1])))
+        return loadings_plot(table, titles, title="Rotated loadings")
 
     def _axes(self, x: Hashable, y: Hashable | None) -> list[int]:
         names = self.tables.record.names

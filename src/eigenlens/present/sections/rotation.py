@@ -9,12 +9,13 @@ from eigenlens.methods.rotation.tables import RotationTables
 from eigenlens.present.cells import label_text
 from eigenlens.present.document import Chart, Choices, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.cloud import MOST_AXES
-from eigenlens.present.figures.rotation import SMALL_LOADING, RotatedFigures
+from eigenlens.present.figures.rotation import RotatedFigures
 from eigenlens.present.readings import component_reading
 from eigenlens.present.sections.meaning import MOST_DESCRIBED, strongest
 from eigenlens.words import counted, joined, shortened
 
 TITLE = "What the rotated components mean"
+SMALL_LOADING = 0.3
 # A variable belongs to every component on which its standardised loading is this large.
 CLEAR_LOADING = 0.45
 
