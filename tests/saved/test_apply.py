@@ -68,6 +68,12 @@ def test_saved_results_add_their_columns(capsys):
     assert written["cluster"].tolist() == fit.cluster(3).assign(GOOD).tolist()
 
 
+def test_rows_without_values_are_pointed_out(capsys):
+    GOOD.reindex([*GOOD.index, "blank"]).to_csv("new.csv")
+    assert main(["apply", "model", "new.csv"]) == 0
+    assert "1 row with no values" in capsys.readouterr().out
+
+
 def test_a_model_without_limits_scores_but_cannot_pass_a_pipeline(capsys):
     fit = el.pca("train.csv", center=False)
     fit.save("model")

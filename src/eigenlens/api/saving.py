@@ -117,5 +117,10 @@ def _without_rows(analysis: Analysis) -> Model:
     if training is not None:
         roles = training.dataset.roles
         columns = [*roles.variables, *roles.extras, roles.label, roles.weights]
-        notes = list(without_rows(notes, columns))
+        # Those on the columns' roles name no rows, but may name columns that have none.
+        notes = [
+            kept
+            for note in notes
+            for kept in ([note] if note in roles.notes else without_rows([note], columns))
+        ]
     return replace(model, notes=tuple(notes))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats
+from eigenlens.arrays import Floats, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.methods.monitoring.limits import Limits
@@ -25,6 +25,7 @@ class Outcome:
     """What some rows came to, in a size that does not grow with them."""
 
     rows: int
+    empty_rows: int
     ranges: dict[Hashable, Floats]
     """For each column of scores or predictions: its sum, lowest and highest value."""
     counts: dict[Hashable, pd.Series]
@@ -38,7 +39,8 @@ class Outcome:
         }
         counts = {name: a.add(other.counts[name], fill_value=0) for name, a in self.counts.items()}
         both = self.tally + other.tally if self.tally and other.tally else None
-        return Outcome(self.rows + other.rows, ranges, counts, both)
+        empty = self.empty_rows + other.empty_rows
+        return Outcome(self.rows + other.rows, empty, ranges, counts, both)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Application:
             verdicts = judge(self.limits, block, rows)
             found = tally(self.limits, block, verdicts)
             columns |= {_unused(n, columns): cells for n, cells in verdicts.columns().items()}
-        return columns, Outcome(len(block), ranges, counts, found)
+        return columns, Outcome(len(block), _empty_rows(block), ranges, counts, found)
 
 
 class _Listener:
@@ -91,6 +93,12 @@ class _Listener:
                 self.outcome = ready if self.outcome is None else self.outcome + ready
                 self._next += 1
         return columns
+
+
+def _empty_rows(block: Block) -> int:
+    if is_sparse(block.values):
+        return 0
+    return int(np.isnan(block.values[np.isnan(block.values[:, 0])]).all(axis=1).sum())
 
 
 def _unused(name: Hashable, taken: Mapping[Hashable, Any]) -> Hashable:

@@ -26,6 +26,12 @@ def application_document(
 ) -> Document:
     """`paths` are those of the saved model and of the new rows."""
     saved, data = ("standard input" if path == "-" else Path(path).name for path in paths)
+    if outcome.empty_rows:
+        notes = [
+            *notes,
+            f"Found {counted(outcome.empty_rows, 'row')} with no values. Such a row is placed at "
+            "the centre, and raises no alarm.",
+        ]
     n = model.basis.n_observations
     description = (
         f"{counted(outcome.rows, 'row')} from {data}, placed on the "
