@@ -69,7 +69,7 @@ def test_saved_results_add_their_columns(capsys):
 
 
 def test_rows_without_values_are_pointed_out(capsys):
-    GOOD.reindex([*GOOD.index, "blank"]).to_csv("new.csv")
+    GOOD.reindex(GOOD.index.insert(5, "lot0")).to_csv("new.csv")
     assert main(["apply", "model", "new.csv"]) == 0
     assert "1 row with no values" in capsys.readouterr().out
 

@@ -173,6 +173,9 @@ def test_a_refused_batch_loses_nothing():
     for cell, cause in ((np.nan, "complete rows"), (np.inf, "infinite")):
         with pytest.raises(ValueError, match=cause):
             ours.partial_fit(np.r_[ROWS[:3], np.full((1, 7), cell)])
+    for size in (1e200, 1e-200):
+        with pytest.raises(ValueError, match="to square"):
+            ours.partial_fit(ROWS * size)
     assert_same(ours, theirs(2).fit(ROWS))
 
 

@@ -1,6 +1,5 @@
 """eigenlens apply"""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -57,7 +56,7 @@ def apply(
     from eigenlens.methods.application import Application
     from eigenlens.model.projection import require_centres
     from eigenlens.present.json_form import json_text
-    from eigenlens.present.sections.application import application_document
+    from eigenlens.present.sections.application import application_document, with_model
 
     check_fraction("--confidence", confidence)
     reading, outputs = ReadOptions(**(flags or ReadFlags()).keywords()), outputs or Outputs()
@@ -74,8 +73,7 @@ def apply(
 
     document = application_document(fitted, limits, outcome, [*notes, *obstacles], (model, data))
     if outputs.report or outputs.out or outputs.figures:
-        whole = [*document.sections, *sections_of(fit, *fit.saved)]
-        outputs.write(replace(document, sections=whole))
+        outputs.write(with_model(document, sections_of(fit, *fit.saved)))
     if json:
         print(json_text(document.fields(), document.sections, per_row=True))
     else:

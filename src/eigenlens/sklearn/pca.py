@@ -1,6 +1,5 @@
 """The estimator that stands in for sklearn.decomposition.PCA."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +8,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from eigenlens.arrays import Floats, Values, ratio
-from eigenlens.data.census import take_census
-from eigenlens.data.dataset import Dataset
-from eigenlens.data.moments import Moments
-from eigenlens.data.survey import survey
 from eigenlens.errors import InputError
-from eigenlens.options import MissingMethod, NamedScale, Options, PerVariable, check_choice
+from eigenlens.options import MissingMethod, NamedScale, PerVariable, check_choice
+from eigenlens.sklearn.batches import Batches, batch_moments, moments_behind, refuse_overflow
 from eigenlens.sklearn.density import Density
 from eigenlens.sklearn.dimension import Wanted, most_needed
 from eigenlens.sklearn.inputs import checked, checked_weights, column_names, fit_options
@@ -23,29 +19,14 @@ from eigenlens.sklearn.solution import (
     Solution,
     analyse_rows,
     dataset_of,
-    moments_behind,
     solution_of,
-    solve_moments,
 )
-from eigenlens.words import quoted
 
 SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 SOLVED = (
     *("components_", "explained_variance_", "explained_variance_ratio_", "singular_values_"),
     *("mean_", "scale_", "n_components_", "n_samples_", "noise_variance_", "_solution"),
 )
-
-
-@dataclass(frozen=True, eq=False)
-class _Batches:
-    """What `partial_fit` has seen, and how it was asked to decompose that."""
-
-    moments: Moments
-    dataset: Dataset
-    options: Options
-    wanted: Wanted
-    most: int
-    kind: Any
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -116,18 +97,19 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         first = not self.__sklearn_is_fitted__()
         values = checked(self, X, reset=first)
         weights, names = checked_weights(sample_weight, values), column_names(self)
-        moments = _complete_moments(dataset_of(values, names, weights))
+        moments = batch_moments(values, weights, names)
         if "_batches" in vars(self):
             moments = self._batches.moments + moments
         elif not first:
             moments = moments_behind(self._solution, self._rows_fitted) + moments
+        refuse_overflow(moments)
         # A count may exceed the rows so far, since more are to come.
         rows = moments.count if self.n_components is None else len(names)
         most = most_needed(self.n_components, rows, len(names))
         options = fit_options(self, most, np.ones(0))
         columns = dataset_of(np.empty((0, len(names)), values.dtype), names, None)
         self._forget()
-        self._batches: _Batches = _Batches(
+        self._batches: Batches = Batches(
             moments, columns, options, self.n_components, most, result_type(values)
         )
         return self
@@ -147,7 +129,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             )
         directions = self.components_ * self.scale_
         if self.whiten:
-            directions *= self._deviations[:, None]
+            directions *= self._deviations[:, None].astype(directions.dtype)
         rows: NDArray[Any] = scores @ directions
         rows += self.mean_
         return rows
@@ -177,9 +159,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         """Batches are decomposed when a result is first wanted, so that adding one is cheap."""
         if name not in SOLVED or "_batches" not in vars(self):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        seen = self._batches
-        solution = solve_moments(seen.moments, seen.dataset, seen.options, seen.wanted, seen.most)
-        self._publish(solution, seen.kind)
+        self._publish(self._batches.solved(), self._batches.kind)
         return vars(self)[name]
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -199,7 +179,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     @property
     def _deviations(self) -> Floats:
         """What whitening divides by. It leaves alone a component that has no variance."""
-        variances = self.explained_variance_
+        variances = self._solution.eigenvalues
         return np.sqrt(np.where(variances > 0, variances, 1))
 
     def _fit(self, X: Any, sample_weight: Any) -> Values:
@@ -237,17 +217,3 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     def _scores(self, values: Values) -> NDArray[Any]:
         vectors = self.components_.T / self._deviations if self.whiten else self.components_.T
         return times(self._solution, values, vectors)
-
-
-def _complete_moments(batch: Dataset) -> Moments:
-    names = batch.roles.variables
-    moments = survey(batch.source.with_block_rows(8 * len(names)), full=True).moments
-    if np.isfinite(moments.squares).all():
-        return moments
-    census = take_census(batch.source, names)
-    for column in np.flatnonzero(census.observed < census.rows)[:1]:
-        raise InputError(
-            f"Column {quoted(names[column])} holds NaN, but partial_fit is exact only for "
-            "complete rows. Drop or fill the gaps, or pass all the rows to fit."
-        )
-    raise InputError("The values are too large to square. Change their units.")

@@ -8,19 +8,13 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
 from eigenlens.data.dataset import Dataset
 from eigenlens.data.layout import precision_of
-from eigenlens.data.moments import Moments
 from eigenlens.data.per_row import with_weights
 from eigenlens.data.roles import Roles
 from eigenlens.data.scaling import Scaling
 from eigenlens.data.sources import array_source
-from eigenlens.data.survey import Survey
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
-from eigenlens.fitting.decompose import decompose
-from eigenlens.fitting.estimate import estimate
-from eigenlens.fitting.retention import Rules
-from eigenlens.fitting.run import analyse, full_matrix
-from eigenlens.fitting.screening import Screened
+from eigenlens.fitting.run import analyse
 from eigenlens.options import Options
 from eigenlens.sklearn.dimension import Wanted, chosen_count
 from eigenlens.spectrum.finish import signs
@@ -81,42 +75,12 @@ def solution_of(
     """`analysis` is what `analyse_rows` made of these values and weights."""
     if analysis is None:
         n = values.shape[0] if weights is None else weights.sum()
-        return _without_variance(np.array(_constants(values, weights), float), n, wanted, most)
+        return without_variance(np.array(_constants(values, weights), float), n, wanted, most)
     assert analysis.training is not None
-    return _padded(analysis, analysis.training.moments.weight, wanted, most)
+    return padded(analysis, analysis.training.moments.weight, wanted, most)
 
 
-def solve_moments(
-    moments: Moments, dataset: Dataset, options: Options, wanted: Wanted, most: int
-) -> Solution:
-    """`dataset` describes the columns, and need hold no rows."""
-    if moments.count < 2 or moments.weight <= 1 or not (moments.squares > 0).any():
-        return _without_variance(moments.mean, moments.weight, wanted, most)
-    source, columns = dataset.source, np.arange(len(moments.mean))
-    screened = Screened(Survey(moments, source, [], None), moments, columns, source, source)
-    found = estimate(dataset, screened, options)
-    problem, rules = replace(found.problem, rows=None), Rules(found.basis)
-    model = decompose(problem, rules, options.n_components, ())
-    return _padded(Analysis(model, rules, options, problem), moments.weight, wanted, most)
-
-
-def moments_behind(solution: Solution, rows: int) -> Moments:
-    """The moments of the `rows` that were fitted, so that batches can be added to them."""
-    scaling, varying, analysis = solution.scaling, solution.varying, solution.analysis
-    scatter = np.zeros((len(scaling.scale),) * 2)
-    if analysis is not None:
-        matrix = None if analysis.model.basis.statistics.gaps.any() else full_matrix(analysis)
-        if matrix is None:
-            raise InputError(
-                "partial_fit cannot go on exactly from a fit that had gaps or found only leading "
-                "components. Start from a new estimator, and pass every batch to partial_fit."
-            )
-        scale = scaling.scale[varying]
-        scatter[np.ix_(varying, varying)] = matrix * np.outer(scale, scale) * (solution.n - 1)
-    return Moments(rows, solution.n, solution.n, scaling.center, scaling.remainder, scatter)
-
-
-def _padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution:
+def padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution:
     model = analysis.model
     schema, spectrum, total = model.basis.schema, model.spectrum, model.basis.total_variance
     p, varying = len(schema.columns), _places(schema.variables, schema.columns)
@@ -148,11 +112,14 @@ def _padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution
 def _constants(values: Values, weights: Floats | None) -> Floats | None:
     """The row that all rows are equal to, if there is one."""
     counted = values if weights is None else values[weights > 0]
-    low, high = dense(counted.min(axis=0)).ravel(), dense(counted.max(axis=0)).ravel()
+    if is_sparse(counted):
+        low, high = dense(counted.min(axis=0)).ravel(), dense(counted.max(axis=0)).ravel()
+    else:
+        low, high = np.fmin.reduce(counted), np.fmax.reduce(counted)
     return low if (np.isfinite(low) & (low == high)).all() else None
 
 
-def _without_variance(constants: Floats, n: float, wanted: Wanted, most: int) -> Solution:
+def without_variance(constants: Floats, n: float, wanted: Wanted, most: int) -> Solution:
     p, count = len(constants), chosen_count(wanted, np.zeros(0), n, most)
     scaling = Scaling(constants, np.zeros(p), np.ones(p), np.zeros(p))
     return Solution(None, np.arange(0), scaling, np.zeros(count), np.eye(p, count), 0.0, 0.0, n)

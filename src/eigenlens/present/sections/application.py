@@ -1,6 +1,7 @@
 """What came of applying a saved model to new rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,13 +48,19 @@ def application_document(
     return Document(f"{data} under the model {saved}", sections, fields, paths)
 
 
+def with_model(document: Document, sections: Sequence[Section]) -> Document:
+    """The model's own sections follow, marked so that none is taken to be about the new rows."""
+    marked = [replace(s, title=f"The model: {s.title}", findings=tuple) for s in sections]
+    return replace(document, sections=[*document.sections, *marked])
+
+
 def _tables(outcome: Outcome) -> Iterator[Item]:
     if not outcome.rows:
         return
     yield Exhibit(
         "new_rows",
         "The new rows",
-        "The fitted rows' scores averaged 0, so a mean far from that shows a drift.",
+        "Scores are measured from the model's centre, so a mean far from 0 shows a drift.",
         lambda: pd.DataFrame(
             np.array(list(outcome.ranges.values())) / [outcome.rows, 1, 1],
             pd.Index(list(outcome.ranges)),
