@@ -45,3 +45,10 @@ def test_a_row_with_no_values_lies_at_the_mean_and_is_named():
     assert rows.completed.iloc[1].tolist() == [3, 3]
     assert rows.scores.iloc[1, 0] == 0
     assert "No values in 1 row: '1'" in rows.notes[0]
+
+
+def test_an_uncentred_fit_fills_gaps_about_the_mean():
+    table = factor_table(100, 5) + 20
+    new = np.where(np.eye(5), np.nan, table[:5])
+    filled = el.pca(table, center=False).project(new).completed
+    assert_close(filled, conditional_means(table, new))

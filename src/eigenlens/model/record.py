@@ -10,7 +10,7 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.new_rows import Schema
 from eigenlens.data.scaling import Scaling
-from eigenlens.model.conditional import Gaussian
+from eigenlens.model.conditional import ALWAYS_BY_PRECISION, Gaussian
 from eigenlens.options import (
     DEFAULT_MIN_SHARE,
     MissingMethod,
@@ -161,7 +161,16 @@ class Model:
             vectors = vectors[:, : max(self.n_components, int(n) // 3)]
         factors = vectors * np.sqrt(self.spectrum.eigenvalues[: vectors.shape[1]])
         noise = np.maximum(diagonal - np.square(factors).sum(axis=1), 0)
-        return Gaussian(np.zeros(len(diagonal)), factors, noise)
+        about_centre = Gaussian(np.zeros(len(diagonal)), factors, noise)
+        if self.basis.method.center != "none" or len(diagonal) > ALWAYS_BY_PRECISION:
+            return about_centre
+        # An uncentred matrix is the covariance plus a multiple of the mean's outer product.
+        statistics, scale = self.basis.statistics, self.basis.scaling.scale
+        apart = np.sqrt(np.maximum(diagonal - np.square(statistics.deviation / scale), 0))
+        apart *= np.sign(statistics.mean)
+        return Gaussian.of(
+            statistics.mean / scale, about_centre.covariance - np.outer(apart, apart)
+        )
 
     def component_names(self, count: int | None = None) -> list[Hashable]:
         """Of the first `count` components, or else of the retained ones."""

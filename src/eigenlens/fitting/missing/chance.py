@@ -17,14 +17,14 @@ def mean_filled_correlations(rows: GappedRows) -> Floats:
 
 def mean_filled_n(rows: GappedRows) -> float:
     """The n of those correlations: the number of rows, or less where gaps come together."""
-    inverse, p = 1 / rows.observed, rows.size
+    inverse, p, power = 1 / rows.observed, rows.size, 1 if rows.frequency else 2
     if p < 2:
         return rows.n
 
     def overlap(run: Run) -> tuple[float]:
         seen = run.seen
         pairs = np.square(seen @ inverse) - seen @ inverse**2
-        return (float((run.weights if rows.frequency else run.weights**2) @ pairs),)
+        return (float(run.weights**power @ pairs),)
 
     (variance,) = rows.total(overlap)
     return float(p * (p - 1) / max(variance, p * (p - 1) / rows.n))

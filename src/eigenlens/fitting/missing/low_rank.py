@@ -18,7 +18,7 @@ from eigenlens.data.scaling import Scaling
 from eigenlens.data.source import Source
 from eigenlens.fitting.missing.acceleration import fixed_point
 from eigenlens.fitting.missing.rows import GappedRows, Run
-from eigenlens.fitting.null import null_thresholds
+from eigenlens.fitting.null import by_law, by_simulation
 from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian
 from eigenlens.spectrum import choose
 from eigenlens.spectrum.problem import Problem, Request, Rows
@@ -26,6 +26,8 @@ from eigenlens.spectrum.problem import Problem, Request, Rows
 MOST_FACTORS = 40
 CELLS_PER_PARAMETER = 2.5
 TOLERANCE = 5e-6
+LEAST_FOR_THE_LAW = 10
+DRAWS = 200
 # Below this noise variance, what the factors leave is only the error of the iteration.
 EXACT = 1e-6
 
@@ -142,9 +144,11 @@ def _further_loadings(rows: GappedRows, factors: Factors, most: int, seed: int) 
     problem = Problem(None, residuals, np.ones(p), zeros + 1e-12, min(rows.count - 1, p))
     spectrum = choose.solve(problem, Request.leading(most))
     # The factors have used up dimensions, and the residuals' variance lies in the others.
-    left = p - factors.rank
-    thresholds = null_thresholds(np.full(left, p / left), rows.n - factors.rank, seed)
-    assert thresholds is not None
+    left, freedom = p - factors.rank, round(rows.n) - 1 - factors.rank
+    if min(left, freedom) >= LEAST_FOR_THE_LAW:
+        thresholds = by_law(left, freedom) * (p / left)
+    else:
+        thresholds = by_simulation(np.full(left, p / left), freedom, DRAWS, seed)
     count = min(most, len(thresholds), spectrum.eigenvectors.shape[1])
     count = int(np.cumprod(spectrum.eigenvalues[:count] > thresholds[:count]).sum())
     loadings = spectrum.eigenvectors[:, :count] * np.sqrt(spectrum.eigenvalues[:count])

@@ -16,10 +16,9 @@ from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian
 from eigenlens.options import Options
 
-# EM estimates every covariance up to this many variables, or the second where gaps are few.
-ALWAYS_FULL = 200
-FULL_WITH_FEW_GAPS = 1000
-FEW_GAPS_IN_A_ROW = 30
+# EM estimates every covariance within these limits. A row costs the cube of its number of gaps.
+MOST_VARIABLES = 1000
+MOST_GAPS_IN_A_ROW = 50
 LARGEST_MATRIX_FOR_NIPALS = 1000
 
 
@@ -59,7 +58,7 @@ def _affords_every_covariance(rows: GappedRows) -> bool:
     p, values = rows.size, rows.n * (1 - rows.gap_share)
     if rows.n <= p or (p > 10 and values < 3 * p):
         return False
-    return p <= ALWAYS_FULL or (p <= FULL_WITH_FEW_GAPS and p * rows.gap_share <= FEW_GAPS_IN_A_ROW)
+    return p <= MOST_VARIABLES and p * rows.gap_share <= MOST_GAPS_IN_A_ROW
 
 
 def _by_em(rows: GappedRows) -> Treatment:
