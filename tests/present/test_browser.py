@@ -28,7 +28,7 @@ def browser(chromium):
 @pytest.fixture
 def opened(browser, tmp_path):
     """Opens a fit's report, and fails the test on any error, dialog or request."""
-    troubles, page = [], browser.new_page(viewport={"width": 900, "height": 700})
+    troubles, page = [], browser.new_page()
     path = tmp_path / "report.html"
     own = (path.as_uri(), "data:", "blob:")
     page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
@@ -36,7 +36,8 @@ def opened(browser, tmp_path):
     page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url.startswith(own) or troubles.append(request.url))
 
-    def open_report(fit):
+    def open_report(fit, width=900):
+        page.set_viewport_size({"width": width, "height": 700})
         fit.report(path)
         page.goto(path.as_uri())
         return page
@@ -111,11 +112,12 @@ def test_names_stay_text_and_nothing_uploads(opened, awkward, awkward_names):
     assert {"$x^2$ %{y}", "温度 і тиск", "=1+1"} <= set(ticks)
 
 
-def test_ten_nearly_parallel_arrows_are_all_labelled_apart(opened):
+@pytest.mark.parametrize("width", [900, 390])
+def test_ten_nearly_parallel_arrows_are_all_labelled_apart(opened, width):
     random = np.random.default_rng(0)
     values = random.standard_normal((200, 1)) + 0.1 * random.standard_normal((200, 10))
     names = [f"measurement {letter}" for letter in "abcdefghij"]
-    page = opened(el.pca(pd.DataFrame(values, columns=names)))
+    page = opened(el.pca(pd.DataFrame(values, columns=names)), width)
     for name in ("circle", "biplot"):
         figure = shown(page, name)
         frame = figure.locator(".plot").evaluate_all(BOXES)[0]

@@ -5,6 +5,7 @@ Plotly's own placement would let labels lie across arrows, and hide those among 
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,11 +20,15 @@ ARROWS_OF_MANY = 12
 SECTOR_DEGREES = 15
 LONGEST_LABEL = 24
 
-# In pixels: a plane at its usual size, the gap after a tip, a line of text, and a letter.
-FRAME = np.array([660.0, 450.0])
+Pair: TypeAlias = tuple[float, ...]
+
+# In pixels: a plane at its usual size, and on a phone, for which a trace's `meta` has the changes.
+FRAME, NARROW_FRAME = (660.0, 450.0), (350.0, 340.0)
+# The gap after a tip, a line of text, and a letter.
 GAP, LINE, LETTER = 5.0, 15.0, 7.0
 _ALIGNMENTS = {-1: "middle left", 0: "middle center", 1: "middle right"}
 _HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 1) for y in (-1, 1))
+_LEADER = {"color": FAINT, "width": 1}
 _SHAFT = np.linspace(0.1, 1, 24)
 
 
@@ -64,36 +69,39 @@ def arrow_traces(
             "hovertemplate": hover(axes, "" if fitted else "<br>supplementary"),
             "showlegend": False,
         }
-    scale = (FRAME / np.ptp(ranges, axis=1)).min()
     texts = [name_text(name, LONGEST_LABEL) for name in names]
-    widths = tuple(LETTER * text_width(text) for text in texts)
-    middle = tuple((ranges.mean(axis=1) * scale).tolist())
-    anchors, sides = _placed(tuple(map(tuple, (tips * scale).tolist())), widths, middle)
-    moved = np.hypot(*(anchors - tips * scale).T) > LINE
+    (leaders, labels), narrow = (_layout(tips, texts, ranges, f) for f in (FRAME, NARROW_FRAME))
     common = {"hoverinfo": "skip", "showlegend": False, "cliponaxis": False}
-    if moved.any():
-        starts, ends = tips[moved], anchors[moved] / scale
-        ends[:, 1] -= (sides[moved] == 0) * np.sign(ends[:, 1] - starts[:, 1]) * LINE / 2 / scale
-        x, y = np.stack([starts, ends, np.full_like(ends, np.nan)], axis=1).reshape(-1, 2).T
-        yield {"mode": "lines", "x": x, "y": y, "line": {"color": FAINT, "width": 1}, **common}
+    yield {"mode": "lines", **leaders, "meta": {"narrow": narrow[0]}, "line": _LEADER, **common}
     styles = ["normal"] * len(colours) + ["italic"] * (len(names) - len(colours))
     yield {
         "mode": "text",
-        "x": anchors[:, 0] / scale,
-        "y": anchors[:, 1] / scale,
+        **labels,
+        "meta": {"narrow": narrow[1]},
         "text": all_escaped(texts),
-        "textposition": [_ALIGNMENTS[side] for side in sides.tolist()],
-        "textrank": 0,
         "textfont": {"size": 12, "color": INK, "style": styles, "shadow": _HALO},
-        # Tells a narrow page that these places suit only the usual size.
-        "meta": "placed",
         **common,
     }
 
 
-@lru_cache(maxsize=32)
+def _layout(tips: Floats, texts: Sequence[str], ranges: Floats, frame: Pair) -> tuple[Trace, Trace]:
+    """The lines that lead to labels far from their tips, and the labels' places."""
+    scale = (frame / np.ptp(ranges, axis=1)).min()
+    widths = tuple(LETTER * text_width(text) for text in texts)
+    middle = tuple((ranges.mean(axis=1) * scale).tolist())
+    anchors, sides = _placed(tuple(map(tuple, (tips * scale).tolist())), widths, middle, frame)
+    moved = np.hypot(*(anchors - tips * scale).T) > LINE
+    starts, ends = tips[moved], anchors[moved] / scale
+    ends[:, 1] -= (sides[moved] == 0) * np.sign(ends[:, 1] - starts[:, 1]) * LINE / 2 / scale
+    leaders = np.stack([starts, ends, np.full_like(ends, np.nan)], axis=1).reshape(-1, 2)
+    x, y = anchors.T / scale
+    alignments = [_ALIGNMENTS[side] for side in sides.tolist()]
+    return {"x": leaders[:, 0], "y": leaders[:, 1]}, {"x": x, "y": y, "textposition": alignments}
+
+
+@lru_cache(maxsize=64)
 def _placed(
-    tips: tuple[tuple[float, ...], ...], widths: tuple[float, ...], middle: tuple[float, ...]
+    tips: tuple[Pair, ...], widths: tuple[float, ...], middle: Pair, frame: Pair
 ) -> tuple[Floats, Indices]:
     """Each label's anchor in pixels, and the side of it on which the text lies. The first win."""
     shafts = (np.array(tips)[:, None] * _SHAFT[:, None]).reshape(-1, 2)
@@ -105,7 +113,10 @@ def _placed(
         centres = places + np.outer(lean, [half[0], 0])
         costs += 1e4 * (abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(2).sum(1)
         costs += 12 * (abs(centres[:, None] - shafts) < half).all(2).sum(1)
-        costs += 20 * np.maximum(abs(centres - middle) + half - FRAME / 2, 0).sum(1)
+        costs += 20 * np.maximum(abs(centres - middle) + half - np.divide(frame, 2), 0).sum(1)
+        # A label that lies nearer to another tip would seem to name that one.
+        apart = np.hypot(*np.maximum(abs(centres[:, None] - np.array(tips)) - half, 0).T)
+        costs += 40 * (apart.min(axis=0) < apart[len(anchors)] - 1)
         best = costs.argmin()
         taken = np.vstack([taken, [*centres[best], half[0] + 3, half[1] - 0.1]])
         anchors.append(places[best])

@@ -56,7 +56,7 @@ def biplot(
     ranges += np.ptp(ranges, axis=1)[:, None] * [[-0.14, 0.14], [-0.08, 0.08]]
     x, y = ({"range": ends} for ends in ranges.tolist())
     traces = [
-        *point_traces(cloud, points, axes, colouring),
+        *point_traces(cloud, points, axes, colouring, fade=0.65),
         *arrow_traces(tips, shown.index.tolist(), [INK] * len(shown), axes, ranges),
         *label_traces(cloud, points, outlyingness(points), labels),
         *supplementary_traces(supplementary, axes),

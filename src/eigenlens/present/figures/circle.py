@@ -42,16 +42,18 @@ def circle_plot(
         rest = "the others" if len(dots) == len(tips) else f"the {len(dots):,} best shown"
         remark = f"Arrows mark {len(chosen)} of {len(tips):,} variables, the strongest in each "
         remark += f"direction; dots mark {rest}."
-    scale = {"colorscale": SEQUENTIAL, "cmin": 0, "cmax": 1, "colorbar": colour_bar("cos2")}
+    marker = {"size": 4 if remark else 0.1, "color": cos2[dots], "opacity": 0.6}
+    marker |= {"colorscale": SEQUENTIAL, "cmin": 0, "cmax": 1}
     traces.append(
         {
             "mode": "markers",
             "x": tips[dots, 0],
             "y": tips[dots, 1],
-            "marker": {"size": 4 if remark else 0.1, "color": cos2[dots], "opacity": 0.6, **scale},
+            "marker": {**marker, "colorbar": colour_bar("cos2")},
             "hovertext": all_escaped(correlations.index[dots]),
             "hovertemplate": hover(axes, "<br>cos2: %{marker.color:.2f}"),
             "showlegend": False,
+            "meta": {"narrow": {"marker": marker}},
         }
     )
     colours = [sequential_colour(part) for part in cos2[chosen]]

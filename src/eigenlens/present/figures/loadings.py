@@ -50,7 +50,7 @@ def loadings_plot(
     remark = _left_out(table.shape, loadings.shape, "strongest")
     values = table.to_numpy()
     columns = [text.replace(" (", "<br>(") for text in titles[: table.shape[1]]]
-    return figure(
+    drawn = figure(
         [heat_map(values, all_escaped(table.index), titles, "loading", written=True)],
         title,
         remark,
@@ -58,8 +58,11 @@ def loadings_plot(
             columns, side="top", ticktext=columns, domain=[0, min(1, 0.3 + 0.12 * len(columns))]
         ),
         yaxis=named_axis(table.index.tolist(), autorange="reversed"),
-        height=max(160 + 25 * len(table), 280),
+        height=150 + 28 * len(table),
     )
+    # The columns are headed at the top, under the title.
+    drawn["layout"]["margin"] |= {"t": drawn["layout"]["margin"]["t"] + 36, "b": 16}
+    return drawn
 
 
 def heat_map(

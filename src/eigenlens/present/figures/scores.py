@@ -80,7 +80,7 @@ def outlyingness(points: Floats) -> Floats:
 
 
 def point_traces(
-    cloud: Cloud, points: Floats, axes: Sequence[str], colouring: Colouring
+    cloud: Cloud, points: Floats, axes: Sequence[str], colouring: Colouring, fade: float = 1
 ) -> Iterator[Trace]:
     n = len(points)
     size, opacity = (9, 0.9) if n <= 60 else (6.5, 0.75) if n <= 1000 else (4, 0.55)
@@ -91,7 +91,7 @@ def point_traces(
             "name": group.name,
             "showlegend": bool(group.name),
             "legendgroup": str(number),
-            "marker": {"size": size, "opacity": opacity, **group.marker},
+            "marker": {"size": size, "opacity": opacity * fade, **group.marker},
             "hovertext": cloud.names[group.rows].tolist(),
             "hovertemplate": hover(axes, group.hover),
         }

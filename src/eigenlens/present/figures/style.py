@@ -108,7 +108,7 @@ def figure(traces: Iterable[Trace], title: str, remark: str = "", **layout: Any)
     """
     lines = all_escaped(textwrap.wrap(remark, 105))
     heading = {"text": escaped(title), "subtitle": {"text": "<br>".join(lines)}}
-    margin = {"l": 56, "r": 20, "b": 48, "t": 52 + 17 * len(lines)}
+    margin = {"l": 56, "r": 20, "b": 48, "t": 64 + 17 * len(lines) if lines else 52}
     common = {"template": TEMPLATE, "title": heading, "margin": margin, "height": 460}
     return {"data": list(traces), "layout": common | layout}
 

@@ -29,7 +29,7 @@ function chosen(figure) {
 // The page gives the title and the remark, so the plot needs no room for them.
 function heightOf({ layout }, width) {
   const height = layout.height - layout.margin.t + TOP_MARGIN;
-  if (layout.scene) return Math.min(height, 0.6 * width + 90);
+  if (layout.scene) return Math.min(height, 0.58 * width + 60);
   return layout.yaxis?.scaleanchor ? Math.min(height, width + 50) : height;
 }
 
@@ -39,7 +39,7 @@ function draw(figure, width = figure.clientWidth) {
   Object.assign(layout, { width, height: heightOf(variant, width), title: undefined });
   layout.margin.t = TOP_MARGIN;
   if (width < 0.9 * USUAL_WIDTH) {
-    for (const trace of data) if (trace.meta === "placed") trace.textposition = "auto";
+    for (const trace of data) Object.assign(trace, trace.meta?.narrow);
   }
   if (width < NARROW) {
     for (const trace of data) if (trace.textfont) trace.textfont.size = 10;

@@ -43,7 +43,9 @@ def retention_section(fit: Interpretation) -> Section:
             headings={"n_components": "keeps"},
         ),
     ]
-    return Section("How many components?", items, lambda: [_headline(fit), *_beyond_chance(fit)])
+    return Section(
+        "How many components?", items, lambda: [" ".join([_headline(fit), *_beyond_chance(fit)])]
+    )
 
 
 def _headline(fit: Interpretation) -> str:
