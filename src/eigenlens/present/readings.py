@@ -1,6 +1,7 @@
 """Putting a column of loadings into words."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,11 @@ def main_variables(loadings: Floats) -> Indices:
 
 def spectrum_positions(names: Sequence[Hashable]) -> Floats | None:
     """The numbers in the variables' names, if they are the points of a spectrum or curve."""
+    return _spectrum_positions(tuple(names))
+
+
+@lru_cache(maxsize=1)
+def _spectrum_positions(names: tuple[Hashable, ...]) -> Floats | None:
     positions = ordered_positions(names) if len(names) >= LEAST_SPECTRUM_POINTS else None
     if positions is None or (positions.min() in (0, 1) and len(names) < LEAST_COUNTED_POINTS):
         return None

@@ -104,24 +104,28 @@ def _placed(
     tips: tuple[Pair, ...], widths: tuple[float, ...], middle: Pair, frame: Pair
 ) -> tuple[Floats, Indices]:
     """Each label's anchor in pixels, and the side of it on which the text lies. The first win."""
-    shafts = (np.array(tips)[:, None] * _SHAFT[:, None]).reshape(-1, 2)
-    taken = np.zeros((0, 4))
-    anchors, sides = [], []
-    for tip, width in zip(tips, widths, strict=True):
-        places, lean, costs = _candidates(np.array(tip))
-        half = np.array([width / 2, LINE / 2])
-        centres = places + np.outer(lean, [half[0], 0])
-        costs += 1e4 * (abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(2).sum(1)
-        costs += 12 * (abs(centres[:, None] - shafts) < half).all(2).sum(1)
-        costs += 20 * np.maximum(abs(centres - middle) + half - np.divide(frame, 2), 0).sum(1)
+    ends = np.array(tips)
+    shafts = (ends[:, None] * _SHAFT[:, None]).reshape(-1, 2).T
+    anchors, sides = np.empty_like(ends), np.empty(len(ends), np.intp)
+    # Each placed label's centre, across and up, and half its width with a margin.
+    taken = np.empty((3, len(ends)))
+    for number, (tip, width) in enumerate(zip(ends, widths, strict=True)):
+        places, lean, costs = _candidates(tip)
+        wide, high = width / 2, LINE / 2
+        x, y = places[:, :1] + wide * lean[:, None], places[:, 1:]
+        across, up, reach = taken[:, :number]
+        costs += 1e4 * ((abs(x - across) < wide + reach) & (abs(y - up) < LINE - 0.1)).sum(axis=1)
+        costs += 12 * ((abs(x - shafts[0]) < wide) & (abs(y - shafts[1]) < high)).sum(axis=1)
+        outside = abs(np.hstack([x, y]) - middle) + np.array([wide, high]) - np.divide(frame, 2)
+        costs += 20 * np.maximum(outside, 0).sum(axis=1)
         # A label that lies nearer to another tip would seem to name that one.
-        apart = np.hypot(*np.maximum(abs(centres[:, None] - np.array(tips)) - half, 0).T)
-        costs += 40 * (apart.min(axis=0) < apart[len(anchors)] - 1)
-        best = costs.argmin()
-        taken = np.vstack([taken, [*centres[best], half[0] + 3, half[1] - 0.1]])
-        anchors.append(places[best])
-        sides.append(lean[best])
-    return np.array(anchors), np.array(sides)
+        apart = np.hypot(
+            np.maximum(abs(x - ends[:, 0]) - wide, 0), np.maximum(abs(y - ends[:, 1]) - high, 0)
+        )
+        best = (costs + 40 * (apart.min(axis=1) < apart[:, number] - 1)).argmin()
+        taken[:, number] = x[best, 0], y[best, 0], wide + 3
+        anchors[number], sides[number] = places[best], lean[best]
+    return anchors, sides
 
 
 def _candidates(tip: Floats) -> tuple[Floats, Indices, Floats]:
