@@ -42,7 +42,7 @@ class Influence:
     effects: Floats
     """Those rows x the change of each retained eigenvalue, and the angle in degrees."""
     turns: Floats
-    """For those rows, the largest angle by which a single component turns."""
+    """For those rows, the largest angle by which a component or the subspace turns."""
     screened: bool
 
     @property
@@ -95,7 +95,7 @@ def influence_table(analysis: Analysis, found: Influence) -> pd.DataFrame:
     return rows.table(lambda part: part[:, :-1], found.columns)
 
 
-def effect_sizes(model: Model, effects: Floats) -> Floats:
+def _sizes(model: Model, effects: Floats) -> Floats:
     """For ranking rows: the turn in radians or the relative move of an eigenvalue, if greater."""
     moves = abs(effects[:, :-1] / model.eigenvalues).max(axis=1)
     return np.asarray(np.maximum(np.radians(effects[:, -1]), moves))
@@ -104,7 +104,7 @@ def effect_sizes(model: Model, effects: Floats) -> Floats:
 def _effects(model: Model, values: Floats, vectors: Floats) -> Floats:
     angles = subspace_angles(model.eigenvectors, vectors)
     cosines = matched(model.eigenvectors, vectors)[2].min(axis=1)
-    turns = np.degrees(np.arccos(np.minimum(cosines, 1)))
+    turns = np.maximum(np.degrees(np.arccos(np.minimum(cosines, 1))), angles)
     return np.column_stack([values - model.eigenvalues, angles, turns])
 
 
@@ -180,7 +180,7 @@ def _leading_rows(analysis: Analysis, count: int) -> Block:
         return replace(block.rows(kept), extras=None), sizes[kept]
 
     def look(block: Block) -> tuple[Block, Floats]:
-        return highest(block, effect_sizes(model, estimate(block)))
+        return highest(block, _sizes(model, estimate(block)))
 
     return training.source.reduce(
         look, lambda a, b: highest(concatenate([a[0], b[0]]), np.concatenate([a[1], b[1]]))

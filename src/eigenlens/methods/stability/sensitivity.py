@@ -123,7 +123,7 @@ def _turning_rows(found: Influence | None) -> dict[int, Hashable]:
     """Where components nearly tie, many rows turn them: the worst few make the point."""
     if found is None:
         return {}
-    angles = found.effects[:, -1]
+    angles = found.turns
     most = int(np.clip((found.model.basis.n_observations or 0) // 10, 1, MOST_TURNING_ROWS))
     worst = np.argsort(-angles, kind="stable")[:most]
     worst = worst[angles[worst] > STABLE_ANGLE]

@@ -120,13 +120,14 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
     yield (
         f"{found.alarms:,} of {rows} {'raises' if found.alarms == 1 else 'raise'} an alarm at "
         f"{confidence} confidence; chance alone gives about "
-        f"{expected:{',.0f' if expected >= 10 else '.2g'}}."
+        f"{expected:{',.0f' if expected >= 10 else '.1f' if expected >= 0.1 else '.1g'}}."
     )
     worst = found.points.nlargest(1, "excess")
-    if 2 <= (excess := worst["excess"].iloc[0]) < np.inf:
+    if np.isfinite(excess := worst["excess"].iloc[0]):
         cause = _causes(limits, worst)[0]
         label = shortened(label_text(labels_of(worst)[0]), 30)
-        yield f"The worst is row {label}, at {excess:,.1f} times its limit ({cause})."
+        subject = "It" if found.alarms == 1 else "The worst"
+        yield f"{subject} is row {label}, at {excess:,.1f} times its limit ({cause})."
     if _beyond_chance(limits, found):
         causes = _causes_table(limits, found).sum(axis=1)
         yield (
@@ -153,6 +154,11 @@ def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
         yield (
             "The components hold all the variance, so no residual space is left and q raises no "
             "alarm. Keep fewer components to watch for rows that break the pattern."
+        )
+    if found.q_causes.any() and len(limits.model.variables) - limits.model.n_components == 1:
+        yield (
+            "Only one direction lies outside the components, so q is shared among the variables "
+            "in the same way whichever of them is at fault."
         )
     if limits.q_method == "too few rows":
         yield "The fit has too few rows to tell how large q may be, so q raises no alarm."

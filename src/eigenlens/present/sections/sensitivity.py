@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from eigenlens.methods.stability.influence import Influence, effect_sizes, influence_table
+from eigenlens.methods.stability.influence import Influence, influence_table
 from eigenlens.methods.stability.sensitivity import STABLE_ANGLE, Comparison, dominant_share
 from eigenlens.present.cells import label_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section, Style
@@ -80,13 +80,12 @@ def loadings_side_by_side(found: Comparison) -> pd.DataFrame:
 def _influence_items(influence: Influence, found: Comparison) -> Iterator[Item]:
     guide = (
         "How each eigenvalue changes when the row alone is left out, and the angle in degrees by "
-        "which the retained components turn as a whole. They may turn more within that subspace."
+        "which the retained components turn as a whole. One of them may turn more."
     )
 
     def leading() -> pd.DataFrame:
         rows = pd.DataFrame(influence.effects, influence.labels, pd.Index(influence.columns))
-        sizes = effect_sizes(influence.model, influence.effects)
-        return rows.iloc[np.argsort(-sizes, kind="stable")[:LISTED_ROWS]]
+        return rows.assign(largest_turn=influence.turns).nlargest(LISTED_ROWS, "largest_turn")
 
     if len(influence.model.variables) > 1:
         yield Chart(
@@ -149,13 +148,13 @@ def _reasons(found: Comparison) -> Iterator[str]:
         yield f"The order changes: in the new fit {joined(moved)}."
     if not found.named_by_user:
         share = dominant_share(model.basis.n_effective or 1)
-        turning = f", or alone turns their subspace by over {STABLE_ANGLE:.0f} degrees"
+        turning = f", or alone turns one by over {STABLE_ANGLE:.0f} degrees"
         yield (
             f"A row is influential if it makes over {share:.0%} of the retained components"
             f"{turning if found.influence else ''}."
         )
     if found.influence is not None and not found.dropped:
-        angle = found.influence.effects[:, -1].max()
+        angle = found.influence.turns.max()
         yield f"Here the largest such turn is {angle:.2g} degrees."
 
 
