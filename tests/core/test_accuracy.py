@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+from scipy import sparse
 
 import eigenlens as el
 from eigenlens.data import memory, moments, tiles
@@ -133,11 +134,41 @@ def test_ill_conditioned_data_are_as_exact_as_lapack(shape, span):
     assert error <= max(1e-8, 10 * abs(lapack(rows)[1][:8] / truth - 1).max())
 
 
-def test_columns_in_very_different_units_need_no_second_pass():
-    rows = factor_table(200, 5) * [1e-4, 1e5, 1, 1e-2, 1e3]
-    fit = el.pca(rows, scale="none")
+@pytest.mark.parametrize("span", [2.5, 5, 10])
+@pytest.mark.parametrize("p", [5, 30])
+def test_columns_in_very_different_units_need_no_qr(span, p):
+    rows = factor_table(100, p) * np.random.default_rng(0).permutation(np.logspace(-span, span, p))
+    fit = el.pca(rows, scale="none", n_components=2)
     assert fit.route == "covariance"
     np.testing.assert_allclose(fit.variance["eigenvalue"], exact(rows), rtol=1e-8)
+    assert_close(fit.observations.scores.var() / fit.variance["eigenvalue"][:2], [1, 1])
+
+
+@pytest.mark.parametrize("sizes", [[2e3], [1e5], [1e9], [1e8, 1e4, 3e3]])
+@pytest.mark.parametrize(
+    ("shape", "route"), [((900, 800), "krylov"), ((60, 20_000), "qr"), ((3000, 150), "covariance")]
+)
+def test_a_few_huge_columns_beside_one_hot_ones(sizes, shape, route):
+    random, (n, p) = np.random.default_rng(0), shape
+    rows = (
+        np.eye(p)[random.integers(0, p, (n, 4))].sum(axis=1)
+        if p < 1000
+        else 1.0 * (random.random(shape) < 0.001)
+    )
+    rows = np.column_stack([(random.standard_normal((n, len(sizes))) + 2) * sizes, rows])
+    fit = el.pca(sparse.csr_array(rows), n_components=6, center=True)
+    assert fit.route == route
+    np.testing.assert_allclose(fit.variance["eigenvalue"][:6], lapack(rows)[1][:6], rtol=1e-8)
+    scores = fit.observations.standardized_scores
+    assert_close(scores.cov(), np.eye(6), 1e-6)
+
+
+def test_coarse_but_real_variation_counts_towards_the_rank():
+    random = np.random.default_rng(0)
+    rows = np.column_stack([factor_table(500, 2), 1.7e9 + random.integers(0, 600, 500)])
+    assert el.pca(rows.astype(np.float32)).rank == 3
+    parts = (factor_table(500, 10) + 1e3).astype(np.float32)
+    assert el.pca(np.column_stack([parts, sum(parts.T)])).rank == 10
 
 
 def test_a_sum_of_columns_among_tiny_singular_values():

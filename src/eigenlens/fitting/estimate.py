@@ -55,11 +55,12 @@ def estimate(dataset: Dataset, screened: Screened, options: Options) -> Estimate
     diagonal = _representable_variances(spread * unit, scale, variables)
     scaling = Scaling(center, remainder, scale / unit, spread)
 
+    rounding = 0.5 * dataset.precision[columns] * np.hypot(mean, deviation)
     problem = Problem(
         scaling.matrix(moments, divisor) if moments.scatter.ndim == 2 else None,
         Rows(screened.fitted, scaling, divisor, moments.count, dataset.sparse),
         diagonal,
-        noise=np.square(dataset.precision[columns] * np.hypot(mean, deviation) / scaling.scale),
+        noise=np.square(rounding / scaling.scale),
         most=min(moments.count - (method.center == "mean"), len(columns)),
         rough_below=SINGLE_TRUSTED * diagonal.max() if screened.single else 0.0,
     )

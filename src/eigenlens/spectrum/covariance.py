@@ -37,9 +37,11 @@ def solve(problem: Problem, request: Request) -> Spectrum:
         raise TooRoughError
     if subset:
         return solve(replace(problem, matrix=matrix), replace(request, whole=True))
-    triangle = _cholesky_if_only_graded(matrix)
-    if triangle is not None:
-        return qr.from_triangle(triangle, problem, "covariance")
+    deviations = np.sqrt(matrix.diagonal())
+    if 0 < deviations.min() < 0.5 * deviations.max():
+        spectrum = _if_only_graded(matrix, deviations, problem)
+        if spectrum is not None:
+            return spectrum
     if rows is None:
         return first(problem.most, None, resolution=4 * size * EPSILON)
     if _only_rounding(vectors[:, trusted:], problem.noise, RESOLUTION * values[0], rows):
@@ -61,16 +63,29 @@ def blocked_for_matrix(source: Source, p: int) -> Source:
     return source.with_block_rows(max(8 * p, min(share, 64 * p)))
 
 
-def _cholesky_if_only_graded(matrix: Floats) -> Floats | None:
-    """Where mere units spread the eigenvalues, this factor is as good as the R of the rows' QR."""
-    deviations = np.sqrt(matrix.diagonal())
-    if not 0 < deviations.min() < 0.5 * deviations.max():
-        return None
-    correlations = matrix / deviations / deviations[:, None]
-    values = np.linalg.eigvalsh(correlations)
-    if values[0] < TRUSTED * values[-1]:
-        return None
-    return np.linalg.cholesky(correlations, upper=True) * deviations  # type: ignore[no-any-return]
+def _if_only_graded(matrix: Floats, deviations: Floats, problem: Problem) -> Spectrum | None:
+    """Where mere units spread the eigenvalues, a root of the correlations spares the QR."""
+    values, vectors = eigenpairs(matrix / deviations / deviations[:, None])
+    rank = int(np.count_nonzero(values >= TRUSTED * values[0]))
+    if rank < len(values):
+        rest = vectors[:, rank:] / deviations[:, None]
+        rows, floor = problem.rows, RESOLUTION * values[0]
+        if rows is None or not _only_rounding(rest, problem.noise, floor, rows):
+            return None
+    # With the largest variables first, Householder steps keep the digits of the small ones.
+    order = np.argsort(-deviations)
+    root = (vectors[:, :rank] * np.sqrt(values[:rank]) * deviations[:, None])[order]
+    if deviations.min() > 1e-6 * deviations.max():
+        left, singular_values, _ = np.linalg.svd(root, full_matrices=False)
+    else:
+        from scipy.linalg.lapack import dgejsv
+
+        # Jacobi's method, pivoting rows and columns, is exact however graded the matrix is.
+        singular_values, left, _, work, *_ = dgejsv(root, joba=2, jobv=3, jobp=1)
+        singular_values = singular_values * (work[0] / work[1])
+    most = min(rank, problem.most)
+    pairs = singular_values[:most] ** 2, left[np.argsort(order), :most]
+    return finish(*pairs, "covariance", problem.noise, 0.0)
 
 
 def _only_rounding(vectors: Floats, noise: Floats, floor: float, rows: Rows) -> bool:

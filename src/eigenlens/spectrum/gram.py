@@ -36,21 +36,25 @@ def _solve(problem: Problem, wide: "_WideRows", request: Request) -> Spectrum:
     size, most = len(problem.diagonal), problem.most
     subset = not request.whole and most > SUBSET_ABOVE and request.most < most
     values, left = eigenpairs(wide.gram(), request.most + 1 if subset else None)
-    count = request.most if subset else most
+    count, route = request.most if subset else most, "gram"
     trusted = min(int(np.count_nonzero(values >= TRUSTED * values[0])), count)
     if trusted < count:
         if subset:
             return _solve(problem, wide, replace(request, whole=True))
-        rest = np.square(wide.transposed_times(left[:, trusted:])).sum()
-        if rest > problem.noise.sum() / len(values) * (most - trusted) + RESOLUTION * values[0]:
-            scaled = wide.scaling.apply(wide.values) * wide.roots[:, None]
-            return qr.from_triangle(scaled, problem, "qr")
+        floor = problem.noise.sum() / len(values) * (most - trusted) + RESOLUTION * values[0]
+        if not wide.within(left[:, trusted:], floor):
+            _, singular_values, right = np.linalg.svd(wide.triangle())
+            values, left, route = singular_values**2, right.T, "qr"
+            trusted = min(int(np.count_nonzero(values > RESOLUTION * values[0])), most)
     formed = trusted
     if size * trusted > MOST_VECTOR_CELLS:
         formed = min(trusted, max(request.count(values[:trusted]), LEAST_VECTORS))
     vectors = wide.transposed_times(left[:, :formed] / np.sqrt(values[:formed]))
+    if route == "qr":
+        # Rounding leaves in each small component a trace of the large ones before it.
+        vectors = np.linalg.qr(vectors)[0]
     following = float(values[count]) if subset else None
-    return finish(values[:trusted], vectors, "gram", problem.noise, 0.0, following)
+    return finish(values[:trusted], vectors, route, problem.noise, 0.0, following)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +84,28 @@ class _WideRows:
         list(in_threads(fill, self._runs(), self.threads))
         return result
 
-    def _runs(self) -> list[slice]:
+    def within(self, left: Floats, floor: float) -> bool:
+        """Whether the variance along these directions together is no more than `floor`."""
+        step = max(MOST_VECTOR_CELLS * 8 // self.values.shape[1], 1)
+        for start in range(0, left.shape[1], step):
+            floor -= np.square(self.transposed_times(left[:, start : start + step])).sum()
+            if floor < 0:
+                return False
+        return True
+
+    def triangle(self) -> Floats:
+        """The R of the transposed rows, so that R' R is the Gram matrix."""
+        wide = replace(self, values=self.values.tocsc()) if is_sparse(self.values) else self
+
+        def triangle_of(run: slice) -> Floats:
+            return qr.triangle(wide._scaled(run).T * self.roots)
+
+        return reduce(qr.triangle, in_threads(triangle_of, self._runs(rows=8), self.threads))
+
+    def _runs(self, rows: int = 2) -> list[slice]:
+        """Runs of columns, at least `rows` times as many as there are rows."""
         n, p = self.values.shape
-        width = max(CHUNK_BYTES // (8 * n), 2 * n)
+        width = max(CHUNK_BYTES // (8 * n), rows * n)
         return [slice(start, start + width) for start in range(0, p, width)]
 
     def _scaled(self, run: slice) -> Floats:

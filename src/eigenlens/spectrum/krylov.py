@@ -1,57 +1,105 @@
 """The route for a few components of a large matrix: block Lanczos with thick restarts."""
 
 import itertools
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from operator import gt
 
 import numpy as np
 
 from eigenlens.arrays import EPSILON, Floats
 from eigenlens.data.progress import tracked
 from eigenlens.spectrum.finish import Spectrum, finish
-from eigenlens.spectrum.problem import TRUSTED, Problem, Request, Rows
+from eigenlens.spectrum.problem import RESOLUTION, TRUSTED, Problem, Request, Rows
 from eigenlens.spectrum.symmetric import eigenpairs
 from eigenlens.threads import blas_limit
 
 RESIDUAL = 5e-7
 # The eigenvalue after the last one wanted only has to settle a retention rule.
 FOLLOWING_RESIDUAL = 1e-2
+DOMINANT = 1e-3
 SEED = 0
 
 
 def solve(problem: Problem, rows: Rows, request: Request, budget: float) -> Spectrum | None:
-    """None if `budget` products with a vector do not suffice, or the spectrum is too steep."""
-    total = problem.diagonal.sum()
+    """None if `budget` products with a vector do not suffice.
 
-    def multiply(vectors: Floats) -> Floats:
-        # Dividing by the trace keeps squared norms within range, whatever the units.
-        vectors = np.ascontiguousarray(vectors.T) / (total * rows.divisor)
-        product = rows.source.reduce(
-            lambda block: rows.scaling.cross_times(block.values, block.weights, vectors)
-        )
-        return np.ascontiguousarray(product.T)
-
-    scaled = Request(
-        False, request.most, lambda values: request.count(values * total), request.fixed
-    )
-    for width in (block_width(rows, request.most), request.most + 1):
-        steps: Iterator[int] = (
-            itertools.count() if math.isinf(budget) else iter(range(math.ceil(budget / width)))
-        )
-        steps = tracked(steps, None, rows.source.progress, "Iterating")
-        # Idle BLAS threads spin for a while, which would take the cores from the next pass.
-        with blas_limit(1 if rows.source.n_blocks > 1 else None):
-            found = _iterate(multiply, len(problem.diagonal), scaled, width, steps)
+    Beside a dominant eigenvalue, far smaller ones drown in rounding. So the dominant pairs are
+    found first, and the search goes on in the space that they leave.
+    """
+    values, vectors = np.zeros(0), np.zeros((0, len(problem.diagonal)))
+    # What rounding alone gives the largest eigenvalue of wide data.
+    rounding = float(np.median(problem.noise)) * max(1, len(problem.noise) / rows.count)
+    while True:
+        negligible = rounding + RESOLUTION * values[0] if len(values) else 0.0
+        operator = _Operator(rows, vectors, values[-1] if len(values) else problem.diagonal.sum())
+        found = _search(operator, _after(request, values), negligible, budget)
         if found is None:
             return None
-        values, vectors, following = found
-        if values[-1] < TRUSTED * values[0] and math.isfinite(budget):
-            return None
+        values, vectors = np.append(values, found.values), np.vstack([vectors, found.vectors])
+        if found.finished:
+            return finish(values, vectors.T, "krylov", problem.noise, 0.0, found.following)
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    values: Floats
+    vectors: Floats
+    """In rows, as everywhere here, so that the part of a basis in use is contiguous."""
+    following: float | None
+    finished: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class _Operator:
+    """The matrix outside the `locked` vectors."""
+
+    rows: Rows
+    locked: Floats
+    unit: float
+    """Products are divided by this, which keeps their squares within range."""
+
+    def outside(self, vectors: Floats) -> Floats:
+        return vectors - (vectors @ self.locked.T) @ self.locked if len(self.locked) else vectors
+
+    def times(self, vectors: Floats) -> Floats:
+        scaling = self.rows.scaling
+        columns = np.ascontiguousarray(self.outside(vectors).T) / (self.unit * self.rows.divisor)
+        product = self.rows.source.reduce(
+            lambda block: scaling.cross_times(block.values, block.weights, columns)
+        )
+        return self.outside(np.ascontiguousarray(product.T))
+
+
+def _after(request: Request, known: Floats) -> Request:
+    """What is still wanted once the `known` eigenvalues are found."""
+
+    def count(values: Floats) -> int:
+        return max(request.count(np.append(known, values)) - len(known), 0)
+
+    return Request(False, request.most - len(known), count, request.fixed)
+
+
+def _search(
+    operator: _Operator, request: Request, negligible: float, budget: float
+) -> _Found | None:
+    source = operator.rows.source
+    for width in (block_width(operator.rows, request.most), request.most + 1):
+        steps = itertools.takewhile(partial(gt, budget), itertools.count(0, width))
+        # Idle BLAS threads spin for a while, which would take the cores from the next pass.
+        with blas_limit(1 if source.n_blocks > 1 else None):
+            shown = tracked(steps, None, source.progress, "Iterating")
+            found = _iterate(operator, request, negligible, width, shown)
         # A block sees no more copies of a repeated eigenvalue than it has columns.
-        if not (values[width - 1 :] > (1 - 1e-6) * values[: max(len(values) - width + 1, 0)]).any():
+        if found is None or not _repeats(found.values, width):
             break
-    resolution = 100 * EPSILON
-    return finish(values * total, vectors, "krylov", problem.noise, resolution, following * total)
+    return found
+
+
+def _repeats(values: Floats, times: int) -> bool:
+    later = values[times - 1 :]
+    return bool((later > (1 - 1e-6) * values[: len(later)]).any())
 
 
 def block_width(rows: Rows, count: int) -> int:
@@ -67,50 +115,57 @@ def capacity(count: int, width: int) -> int:
 
 
 def _iterate(
-    multiply: Callable[[Floats], Floats],
-    size: int,
-    request: Request,
-    width: int,
-    steps: Iterator[int],
-) -> tuple[Floats, Floats, float] | None:
-    """Vectors are rows here, so that the part of the basis in use is contiguous."""
-    random = np.random.default_rng(SEED)
+    operator: _Operator, request: Request, negligible: float, width: int, steps: Iterator[int]
+) -> _Found | None:
+    random, size = np.random.default_rng(SEED), operator.locked.shape[1]
     kept_at_restart = request.most + 1 + 2 * width
-    room = min(capacity(request.most, width), size - width)
+    room = min(capacity(request.most, width), size - len(operator.locked) - width)
     if room < kept_at_restart + width:
         return None
     basis, projected = np.empty((room, size)), np.zeros((room, room))
-    block = _orthonormal(random.standard_normal((width, size)), basis[:0], random)
+    block = _orthonormal(operator.outside(random.standard_normal((width, size))), basis[:0], random)
     used = 0
     for _ in steps:
         new = slice(used, used + width)
         basis[new], used = block, used + width
-        image = multiply(block)
+        image = operator.times(block)
         projected[new, :used] = image @ basis[:used].T
         projected[:used, new] = projected[new, :used].T
         image -= projected[new, :used] @ basis[:used]
         block = _orthonormal(image, basis[:used], random)
-        if used <= (request.most if request.fixed else 1):
+        if used <= max(request.most if request.fixed else 0, width):
             continue
-        values, ritz = eigenpairs(projected[:used, :used])
+        scaled, ritz = eigenpairs(projected[:used, :used])
+        values = scaled * operator.unit
+        if values[0] <= negligible:
+            return _Found(values[:0], basis[:0], None)
         # The whole residual of each Ritz pair lies in the next block.
-        residuals = np.linalg.norm((block @ image.T) @ ritz[new], axis=0)
-        count = request.count(values[: request.most + 1])
-        if count < used:
-            allowed = np.full(count + 1, RESIDUAL)
-            allowed[count] = (
-                np.inf if request.fixed or count == request.most else FOLLOWING_RESIDUAL
-            )
-            floor = 50 * EPSILON * values[0]
-            if (
-                residuals[: count + 1] <= allowed * np.maximum(values[: count + 1], floor) + floor
-            ).all():
-                return values[:count], basis[:used].T @ ritz[:, :count], float(values[count])
+        residuals = np.linalg.norm((block @ image.T) @ ritz[new], axis=0) * operator.unit
+        count, finished = _converged(values, residuals, request)
+        if count or finished:
+            vectors = operator.outside(ritz[:, :count].T @ basis[:used])
+            return _Found(values[:count], vectors, float(values[count]), finished)
         if used + width > room:
             basis[:kept_at_restart] = ritz[:, :kept_at_restart].T @ basis[:used]
             used = kept_at_restart
-            projected[:used, :used] = np.diag(values[:used])
+            projected[:used, :used] = np.diag(scaled[:used])
     return None
+
+
+def _converged(values: Floats, residuals: Floats, request: Request) -> tuple[int, bool]:
+    """How many pairs are ready to hand over, and whether they are all that is wanted."""
+    count = request.count(values[: request.most + 1])
+    if count >= len(values):
+        return 0, False
+    undecided = not request.fixed and count < request.most
+    if values[count - 1 + undecided] < TRUSTED * values[0]:
+        dominant = int(np.count_nonzero(values >= DOMINANT * values[0]))
+        exact = (residuals[:dominant] <= 50 * EPSILON * values[0]).all()
+        return (dominant if exact else 0), False
+    ready = (residuals[:count] <= RESIDUAL * values[:count]).all() and (
+        not undecided or residuals[count] <= FOLLOWING_RESIDUAL * values[count]
+    )
+    return (count, True) if ready else (0, False)
 
 
 def _orthonormal(block: Floats, basis: Floats, random: np.random.Generator) -> Floats:

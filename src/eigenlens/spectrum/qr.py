@@ -14,26 +14,22 @@ def solve(problem: Problem, rows: Rows) -> Spectrum:
     run_rows = max(CHUNK_BYTES // (16 * size), 8 * size)
 
     def triangle_of(block: Block) -> Floats:
-        triangle = np.zeros((0, size))
+        upper = np.zeros((0, size))
         for start in range(0, len(block), run_rows):
             run = slice(start, start + run_rows)
             scaled = rows.scaling.apply(block.values[run])
             if block.weights is not None:
                 scaled *= np.sqrt(block.weights[run, None])
-            triangle = _merged(triangle, scaled)
-        return triangle
+            upper = triangle(upper, scaled)
+        return upper
 
-    triangle = rows.source.with_block_rows(8 * size).reduce(triangle_of, _merged)
-    return from_triangle(triangle / np.sqrt(rows.divisor), problem, "qr")
-
-
-def from_triangle(triangle: Floats, problem: Problem, route: str) -> Spectrum:
-    """The spectrum of R' R."""
-    _, singular_values, right = np.linalg.svd(triangle, full_matrices=False)
+    upper = rows.source.with_block_rows(8 * size).reduce(triangle_of, triangle)
+    _, singular_values, right = np.linalg.svd(upper / np.sqrt(rows.divisor), full_matrices=False)
     most = problem.most
-    return finish(singular_values[:most] ** 2, right[:most].T, route, problem.noise, RESOLUTION)
+    return finish(singular_values[:most] ** 2, right[:most].T, "qr", problem.noise, RESOLUTION)
 
 
-def _merged(upper: Floats, lower: Floats) -> Floats:
-    stacked = np.concatenate([upper, lower])
+def triangle(*parts: Floats) -> Floats:
+    """The R of these rows, one part above the other."""
+    stacked = np.concatenate(parts)
     return np.asarray(np.linalg.qr(stacked, mode="r")) if len(stacked) else stacked
