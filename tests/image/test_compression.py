@@ -128,3 +128,16 @@ def test_the_input_is_unchanged_and_the_bytes_repeat():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         compress(*arguments)
+
+
+def test_a_hot_pixel_does_not_erase_a_dim_16_bit_image():
+    dim = (np.add.outer(np.arange(96), np.arange(96)) * 5).astype(np.uint16)
+    dim[0, 0] = 65535
+    copy = decompress(compress(dim))
+    assert np.sqrt(np.mean((copy - dim.astype(float)) ** 2)) < 1023 * 10 ** (-35 / 20)
+
+
+def test_opaque_alpha_leaves_the_colours_their_quality():
+    colours = np.random.default_rng(0).integers(0, 256, (48, 48, 3), dtype=np.uint8)
+    copy = decompress(compress(np.dstack([colours, np.full((48, 48), 255, np.uint8)])))
+    assert np.sqrt(np.mean((copy[..., :3] - colours.astype(float)) ** 2)) < 255 * 10 ** (-35 / 20)

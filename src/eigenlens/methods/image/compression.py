@@ -43,6 +43,8 @@ def compress(image: ArrayLike, psnr: float, frames: bool, details: bytes = b"") 
     stack = np.ascontiguousarray(as_stack(pixels, frames))
     # The margin keeps the promise also for someone who rounds the PSNR's formula differently.
     allowed = peak_value(stack) ** 2 * 10 ** (-float(psnr) / 10) * (1 - 1e-9)
+    # A constant band, such as opaque alpha, has no error, and must not lend its part to the rest.
+    allowed *= np.mean([np.ptp(band) != 0 for band in np.moveaxis(stack, 3, 0)]) or 1
     sample = _sample(stack)
 
     def packed(coded: Coded) -> bytes:

@@ -55,8 +55,11 @@ def peak_value(pixels: Pixels) -> int:
     """The peak of the PSNR: the range of the bits in use, at least 8.
 
     A 12-bit camera fills a sixteenth of its 16-bit file, and 35 dB below 65535 would erase it.
+    So would a few hot pixels, were the extreme thousandth of the values not left aside.
     """
-    span = max(int(pixels.max()), 0) - min(int(pixels.min()), 0)
+    ordered = np.sort(pixels, axis=None, kind="stable") if pixels.itemsize > 1 else np.zeros(1)
+    hot = len(ordered) // 1000
+    span = max(int(ordered[-1 - hot]), 0) - min(int(ordered[hot]), 0)
     return (1 << max(span.bit_length(), 8)) - 1
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from eigenlens.arrays import Indices
 from eigenlens.spectrum.symmetric import eigenpairs
-from eigenlens.threads import in_threads
+from eigenlens.threads import blas_limit, in_threads
 
 Reals: TypeAlias = NDArray[np.floating[Any]]
 
@@ -42,7 +42,9 @@ _COLOUR = _Pass(5, 512), _Pass(4, 128)
 def shrink(noisy: Reals) -> Reals:
     """Denoise up to three bands x height x width."""
     first, second = _GREY if len(noisy) == 1 else _COLOUR
-    return _filtered(noisy, _filtered(noisy, None, first), second)
+    # The matrices are small, so BLAS threads only wait for each other, even with one window.
+    with blas_limit(1):
+        return _filtered(noisy, _filtered(noisy, None, first), second)
 
 
 def _filtered(noisy: Reals, guide: Reals | None, settings: _Pass) -> Reals:
