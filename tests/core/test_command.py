@@ -72,6 +72,7 @@ def test_a_matrix(capsys):
         ([WAFERS, "--n-components", "9"], "rank 3"),
         ([WAFERS, "--n-components", "0"], "--n-components must"),
         ([WAFERS, "--n-components", "two"], "--n-components"),
+        ([WAFERS, "--n-components", "0.95"], "use --min-share"),
         ([WAFERS, "--retian", "kaiser"], "--retian"),
         ([WAFERS, "--scale", "1,x"], "--scale"),
         ([WAFERS, "--columns", "wdth"], "Did you mean 'width'"),

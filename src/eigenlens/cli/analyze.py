@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import eigenlens as el
-from eigenlens.cli.flags import FitFlags
+from eigenlens.cli.flags import WHOLE, FitFlags
 from eigenlens.cli.follow_ups import FollowUps
 from eigenlens.cli.outputs import Outputs
 from eigenlens.errors import InputError
@@ -16,7 +16,7 @@ def analyze(
     /,
     *,
     matrix: bool = False,
-    n_observations: int | None = None,
+    n_observations: Annotated[int | None, WHOLE] = None,
     save: str | None = None,
     json: bool = False,
     flags: FitFlags | None = None,

@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
-        return _refuse(f"{error} See eigenlens --help.")
+        return _refuse(f"{str(error).rstrip('.')}. See eigenlens --help.")
     except InputError as error:
         return _refuse(_with_flags(str(error)))
     except MemoryError:

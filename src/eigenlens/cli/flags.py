@@ -1,19 +1,33 @@
 """The options of a fit as flags. Defaults, checks and help come from `options`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from eigenlens.errors import InputError
 from eigenlens.options import Options, ReadOptions
+from eigenlens.words import quoted
 
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=True, json_list=False)]
 
 # A comma with a space after it belongs to a name, as in "mass, kg".
 _LIST_COMMA = re.compile(r",(?!\s)")
+
+
+def _whole(_: Any, tokens: Sequence[Token]) -> int:
+    """The parser's own conversion would round 0.95 to 1."""
+    text = tokens[0].value
+    if not re.fullmatch(r"[+-]?\d{1,18}", text):
+        hint = " For a share, use --min-share." if tokens[0].keyword == "--n-components" else ""
+        raise InputError(f"{tokens[0].keyword} takes a whole number, not {quoted(text)}.{hint}")
+    return int(text)
+
+
+WHOLE = Parameter(converter=_whole)
 
 
 @Parameter(name="*")
@@ -33,11 +47,13 @@ class ReadFlags(ReadOptions):
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FitFlags(ReadFlags, Options):
+    n_components: Annotated[int | None, WHOLE] = None
     scale: str | None = None  # type: ignore[assignment]
     center: str | None = None  # type: ignore[assignment]
     """A known mean for each variable, as 1.5,20 or as mass=1.5,length=20."""
     no_center: bool = False
     """Do not subtract the means."""
+    ddof: Annotated[int, WHOLE] = Options.ddof
     id: str | None = None
     no_id: bool = False
     """Take no column for row labels."""
@@ -49,6 +65,8 @@ class FitFlags(ReadFlags, Options):
     classes: str | None = None
     pair_weights: str | None = None
     """inverse-distance or inverse-square, which damp outliers, or a file with an n x n matrix."""
+    seed: Annotated[int, WHOLE] = Options.seed
+    threads: Annotated[int | None, WHOLE] = None
     progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
 
     def keywords(self) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """The analyses that follow a fit on the command line."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from eigenlens.cli.flags import WHOLE
 from eigenlens.errors import InputError
 from eigenlens.options import Linkage, RotationMethod, check_whole
 
@@ -22,7 +23,7 @@ class FollowUps:
     """Regress this column on the components, rotated if they are. It becomes supplementary."""
     cluster: Linkage | None = None
     """Cluster the rows on their scores."""
-    n_clusters: int | None = None
+    n_clusters: Annotated[int | None, WHOLE] = None
     """How many clusters. When absent, the largest jump in merge height decides."""
     sensitivity: bool = False
     """Refit without the influential rows, and say whether the components hold."""
