@@ -111,6 +111,8 @@ class Options(ReadOptions):
         self._check_pairs()
         if isinstance(self.scale, str | bool):
             check_choice("scale", self.scale, get_args(NamedScale))
+        if isinstance(self.center, str) or not isinstance(self.center, Iterable):
+            check_flag("center", self.center)
         check_choice("ddof", self.ddof, (0, 1))
         check_choice("missing", self.missing, get_args(MissingMethod))
         check_choice("weight_kind", self.weight_kind, get_args(WeightKind))

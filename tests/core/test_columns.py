@@ -40,6 +40,8 @@ def test_penguins():
         ("sample_id", SCATTERED),
         ("PatientID", SCATTERED),
         ("#", SCATTERED),
+        ("index", SCATTERED),
+        ("NO", [5, 3, 12, 1, 9, 2, 4, 11, 6, 10, 8, 7]),
         ("Unnamed: 0", SCATTERED),
         ("anything", range(5, 17)),
         ("name", list("abcdefghijkl")),
@@ -100,6 +102,20 @@ def test_every_kind_of_frame_gives_the_same(convert):
     assert_close(fit.observations.scores, expected.observations.scores)
     assert list(fit.observations.scores.index) == list("abcdefghijkl")
     assert_close(fit.supplementary.categories.v_tests, expected.supplementary.categories.v_tests)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_columns_of_lists_and_records_are_left_out(convert):
+    fit = el.pca(convert(table(tags=[["x", "y"]] * 12, more=[{"k": 1}] * 12)))
+    assert list(fit.variables.scale.index) == ["a", "b", "c"]
+    assert "'tags' and 'more'" in fit.notes[0]
+
+
+def test_a_frame_with_variables_in_rows():
+    fit = el.pca(table().T.reset_index(), transpose=True)
+    pd.testing.assert_frame_equal(
+        fit.variables.loadings, el.pca(table()).variables.loadings, check_names=False
+    )
 
 
 def test_a_large_frame_of_separate_columns(monkeypatch):
@@ -177,6 +193,11 @@ def test_advice():
         (A, {"scale": [1, 2, 3]}, "3 values"),
         (A, {"center": {"x1": 0}}, "no value for 'x2'"),
         (A, {"min_share": 80}, "fraction"),
+        (pd.DataFrame(A, columns=[1, "1"]), {}, "called '1'"),
+        (pl.LazyFrame({"a": [1, 2]}), {}, "collect"),
+        (A, {"center": None}, "True or False"),
+        (A, {"weights": np.full(4, 1e-200)}, "Rescale"),
+        (A, {"weights": np.full(4, 1e200)}, "Rescale"),
         (A, {"sheet": 1}, "not a path"),
         (table(), {"exclude": "B"}, "Did you mean 'b'"),
         (table(name=list("abcdefghijkl")), {"supplementary_rows": [0]}, "never by position"),

@@ -133,6 +133,8 @@ def test_keep_and_rename():
     assert list(fit.keep(3).observations.scores) == ["size", "PC2", "PC3"]
     assert fit.variance.index[0] == "size"
     assert "size (" in fit.summary()
+    with pytest.raises(el.InputError, match="lack 'size'"):
+        fit.reconstruct(pd.DataFrame({"PC2": [1], "PC3": [0]}))
     with pytest.raises(el.InputError, match="rank 4"):
         fit.keep(5)
     with pytest.raises(el.InputError, match="no component 'PC9'"):

@@ -102,6 +102,21 @@ def test_labels_and_supplementary_elements_from_any_table(tmp_path, kind):
     assert_close(found.observations.scores, shown.observations.scores)
 
 
+@pytest.mark.usefixtures("in_small_parts")
+@pytest.mark.parametrize("kind", TABLES)
+def test_roles_do_not_hang_on_the_first_rows(tmp_path, kind):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"time": np.tile(np.arange(6000), 2), "load": random.random(12_000)})
+    frame["speed"] = np.r_[np.full(6000, 2000), random.integers(800, 5000, 6000)]
+    frame["site"], frame["year"] = (
+        np.repeat(["north", "south"], 6000),
+        np.repeat([2020, 2021], 6000),
+    )
+    fit = el.pca(TABLES[kind](frame, tmp_path))
+    assert list(fit.variables.scale.index) == ["time", "load", "speed"]
+    assert list(fit.supplementary.categories.eta2.index) == ["site", "year"]
+
+
 def test_sparse_input_is_never_made_dense():
     matrix = sparse.random_array((20_000, 5000), density=0.002, format="csc", rng=0)
     tracemalloc.start()

@@ -126,19 +126,25 @@ def file_partitions(parts: Sequence[Part], layout: FrameLayout, scheduler: str) 
     return DaskSource(partitions=partitions, to_block=layout.block, scheduler=scheduler)
 
 
-def on_first_rows(frame: Any, function: Callable[[pd.DataFrame], Result]) -> Result:
-    """`function` of the head of a Dask DataFrame, run on a worker."""
-    heads = [_delayed(lambda rows: rows.iloc[:FIRST_ROWS])(part) for part in frame.to_delayed()]
+def on_first_rows(
+    frame: Any,
+    function: Callable[[pd.DataFrame, Sequence[pd.DataFrame]], Result],
+    also: Sequence[int] = (),
+) -> Result:
+    """`function` of the head of a Dask DataFrame and of the partitions `also`, run on a worker."""
+    partitions = frame.to_delayed()
+    heads = [_delayed(lambda rows: rows.iloc[:FIRST_ROWS])(part) for part in partitions]
 
-    def attempt(last: bool, *frames: pd.DataFrame) -> list[Result]:
+    def attempt(last: bool, frames: list[pd.DataFrame], others: list[pd.DataFrame]) -> list[Result]:
         # The row numbers of partitions read from files each start again at 0.
         head = pd.concat(frames, ignore_index=not any(map(has_own_index, frames)))
-        return [function(head)] if last or len(head) >= FIRST_ROWS else []
+        head = head.iloc[:FIRST_ROWS]
+        return [function(head, others)] if last or len(head) == FIRST_ROWS else []
 
     found: list[Result] = []
-    count = 1
+    count, others = 1, [partitions[number] for number in also]
     while not found:
-        found = _computed([_delayed(attempt)(count >= len(heads), *heads[:count])])[0]
+        found = _computed([_delayed(attempt)(count >= len(heads), heads[:count], others)])[0]
         count *= 8
     return found[0]
 

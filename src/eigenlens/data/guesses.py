@@ -20,7 +20,7 @@ _IDENTIFIER = re.compile(
     r"|.*[a-z](?:ID|Id)"
 )
 # The formula of nitric oxide, and words that may as well name a count.
-_DOUBTFUL = re.compile(r"(?:.*[\W_])?NO|(?i:num|number|index|case|sample|obs)")
+_DOUBTFUL = re.compile(r"(?:.*[\W_])?NO|(?i:num|number)")
 _BLANK = re.compile(r"Unnamed: \d+|\s*")
 
 
@@ -106,18 +106,27 @@ def _kind_of_type(dtype: np.dtype) -> Kind | None:
     return {"b": Kind.FLAGS, "M": Kind.DATES, "m": Kind.DATES}.get(dtype.kind, Kind.TEXT)
 
 
-def _holds_identifiers(table: Table, name: Hashable, position: int) -> bool:
+def named_as_labels(table: Table, name: Hashable) -> bool:
     text = str(name).strip()
-    by_name = name in table.unnamed or _BLANK.fullmatch(text) or _IDENTIFIER.fullmatch(text)
-    if not by_name and position > 0:
-        return False
+    return name in table.unnamed or bool(_BLANK.fullmatch(text) or _IDENTIFIER.fullmatch(text))
+
+
+def counts_rows(column: pd.Series) -> bool:
+    return bool((np.diff(column.to_numpy(float, na_value=np.nan)) == 1).all())
+
+
+def _holds_identifiers(table: Table, name: Hashable, position: int) -> bool:
+    if not named_as_labels(table, name):
+        long_enough = len(table.frame) >= LEAST_COUNTED_ROWS
+        return position == 0 and long_enough and counts_rows(table.frame[name])
     column = table.frame[name]
-    if by_name and not _DOUBTFUL.fullmatch(text):
-        return _all_differ(column) and bool((column % 1 == 0).all())
-    steps = np.diff(column.to_numpy(float, na_value=np.nan))
-    if by_name:
-        return bool(((steps > 0) & (steps % 1 == 0)).all())
-    return len(column) >= LEAST_COUNTED_ROWS and bool((steps == 1).all())
+    if not _all_differ(column) or (column % 1 != 0).any():
+        return False
+    # Numbering, even shuffled or thinned out, leaves fewer holes than measurements that all differ.
+    return not _DOUBTFUL.fullmatch(str(name).strip()) or bool(
+        column.is_monotonic_increasing
+        or float(column.max()) - float(column.min()) < 2 * len(column)
+    )
 
 
 def _all_differ(column: pd.Series) -> bool:

@@ -107,7 +107,7 @@ def _plain_type(dtype: Any) -> Any:
 
 def _values(frame: pd.DataFrame, stacked: bool) -> Any:
     types = set(frame.dtypes.tolist())
-    if not all(isinstance(dtype, np.dtype) for dtype in types):
+    if not all(isinstance(dtype, np.dtype) and dtype.itemsize <= 8 for dtype in types):
         return frame.to_numpy(np.float64, na_value=np.nan)
     if stacked and frame.shape[1] <= MOST_STACKED_COLUMNS:
         columns = [column.to_numpy() for _, column in frame.items()]

@@ -111,10 +111,10 @@ def moments_of(
     count = n if weights is None else int(np.count_nonzero(weights))
     if not count:
         return Moments(0, 0.0, 0.0, np.zeros(p), np.zeros(p), np.zeros((p, p) if full else p))
-    weight, weight_squares = (n, n) if weights is None else (weights.sum(), weights @ weights)
     kind = np.float32 if single and values.dtype == np.float32 else np.float64
     summed = _sparse_sums if is_sparse(values) else _dense_sums
     with np.errstate(all="ignore"):
+        weight, weight_squares = (n, n) if weights is None else (weights.sum(), weights @ weights)
         near_mean = _near_mean(values)
         for _ in range(2):
             origin = near_mean.astype(kind)

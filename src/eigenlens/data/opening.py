@@ -1,7 +1,8 @@
 """Whatever the user passes as data, as either a table or a numeric array."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 
 from eigenlens.arrays import Values, is_dask, is_sparse
 from eigenlens.data.cluster import on_first_rows
+from eigenlens.data.confirming import spread_over
+from eigenlens.data.guesses import guess_kinds
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
@@ -28,13 +31,16 @@ def opened(data: Any, options: ReadOptions) -> Table | Values:
     for option in FILE_ONLY_OPTIONS:
         if getattr(options, option) is not None:
             raise InputError(f"{option} says how to read a file, but the data are not a path.")
-    if is_dask(data) and hasattr(data, "columns"):
+    if is_dask(data) and hasattr(data, "npartitions") and hasattr(data, "index"):
+        data = data.to_frame() if data.ndim == 1 else data
         if options.transpose:
             raise InputError("A Dask DataFrame cannot be transposed. Use its to_dask_array().")
         return Table(table_of(data._meta).frame, collection=data)
     frame = _frame(data)
     if frame is None:
         return _array(data).T if options.transpose else _array(data)
+    if options.transpose and frame.shape[1] > 1 and frame.dtypes.iloc[0].kind == "O":
+        frame = frame.set_index(frame.columns[0])
     return table_of(frame.T if options.transpose else frame)
 
 
@@ -42,7 +48,13 @@ def examined(table: Table, function: Callable[[Table], Finding]) -> Finding:
     """What `function` finds in a table's first rows. For Dask, it runs where they are."""
     if table.collection is None:
         return function(table)
-    return on_first_rows(table.collection, lambda frame: function(table_of(frame)))
+    doubtful = on_first_rows(table.collection, lambda frame, _: bool(guess_kinds(table_of(frame))))
+    partitions = spread_over(table.collection.npartitions) if doubtful else []
+
+    def with_parts(frame: pd.DataFrame, others: Sequence[pd.DataFrame]) -> Finding:
+        return function(replace(table_of(frame), parts=[other.__getitem__ for other in others]))
+
+    return on_first_rows(table.collection, with_parts, partitions)
 
 
 def array_names(count: int) -> tuple[Hashable, ...]:
@@ -51,8 +63,10 @@ def array_names(count: int) -> tuple[Hashable, ...]:
 
 def table_of(frame: pd.DataFrame) -> Table:
     """A frame as a table, in which numbers held as text or as objects are numbers."""
-    if not frame.columns.is_unique:
-        repeated = frame.columns[frame.columns.duplicated()].unique()
+    # Options and new rows name columns as text, so 1 and "1" are the same name.
+    names = frame.columns.map(str) if frame.columns.dtype.name == "object" else frame.columns
+    if not names.is_unique:
+        repeated = names[names.duplicated()].unique()
         raise InputError(f"Several columns are called {named(repeated)}. Give each its own name.")
     if frame.shape[1] == 0:
         raise InputError("The table has no columns.")
@@ -64,7 +78,16 @@ def table_of(frame: pd.DataFrame) -> Table:
         return Table(frame)
     from eigenlens.data.files import numbers_from_text
 
-    return numbers_from_text(frame.infer_objects())
+    frame, nested = frame.infer_objects(), []
+    for name in frame.columns[[dtype.name == "object" for dtype in frame.dtypes]]:
+        cells = frame[name].dropna()
+        if cells.empty and len(frame):
+            frame[name] = np.nan
+        elif len(cells) and not isinstance(cells.iloc[0], Hashable):
+            nested.append(name)
+    table = numbers_from_text(frame.drop(columns=nested))
+    notes = [f"Left out {named(nested)}: each cell holds a list or a record."] if nested else []
+    return replace(table, notes=(*notes, *table.notes))
 
 
 def _frame(data: Any) -> pd.DataFrame | None:
@@ -72,18 +95,32 @@ def _frame(data: Any) -> pd.DataFrame | None:
         return pd.DataFrame(data) if data.dtype.names else None
     if isinstance(data, pd.DataFrame):
         return data
-    if isinstance(data, pd.Series):
-        return data.to_frame()
+    if hasattr(data, "collect_schema") and not hasattr(data, "__arrow_c_stream__"):
+        raise InputError("A polars LazyFrame has no rows yet. Pass its collect(), or its file.")
+    if hasattr(data, "to_frame"):
+        return _frame(data.to_frame())
     if isinstance(data, Mapping) and not is_sparse(data):
         try:
             return pd.DataFrame(data)
         except ValueError as error:
             raise InputError(f"The mapping does not make a table: {error}.") from error
     if hasattr(data, "__arrow_c_stream__"):
-        import pyarrow as pa
-
-        return pa.table(data).to_pandas(split_blocks=True, date_as_object=False)
+        return _from_arrow(data)
     return None
+
+
+def _from_arrow(data: Any) -> pd.DataFrame:
+    import pyarrow as pa
+
+    try:
+        table = pa.table(data)
+        # Lists and records are left out anyway, and not all of them can be converted.
+        for place, field in enumerate(table.schema):
+            if pa.types.is_nested(field.type):
+                table = table.set_column(place, field.name, pa.repeat(pa.scalar([0]), len(table)))
+        return table.to_pandas(split_blocks=True, date_as_object=False)
+    except pa.ArrowException as error:
+        raise InputError(f"A column has a type that cannot be read: {error}.") from error
 
 
 def _array(data: Any) -> Values:

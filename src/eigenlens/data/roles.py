@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from eigenlens.data.confirming import confirmed
 from eigenlens.data.guesses import Kind, guess_kinds, guess_label, has_few_levels, names_labels
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
@@ -42,6 +43,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     spoken_for = {name for names in chosen.values() for name in names}.union(classes)
 
     kinds = guess_kinds(table, spoken_for - set(chosen["supplementary"])) if table else {}
+    kinds, seen = confirmed(table, kinds) if table else (kinds, None)
     guessed = {name: kind for name, kind in kinds.items() if name not in spoken_for}
     if options.id is False:
         guessed = {name: kind for name, kind in guessed.items() if kind is not Kind.IDENTIFIERS}
@@ -63,7 +65,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         raise InputError(_nothing_to_analyse(guessed))
 
     others = {name: kind for name, kind in guessed.items() if name != found_label}
-    shown = [name for name in others if table and has_few_levels(table.frame[name])]
+    shown = [name for name in others if seen is not None and has_few_levels(seen[name])]
     numbers = [
         name
         for name in chosen["supplementary"]

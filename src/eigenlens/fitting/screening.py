@@ -88,6 +88,12 @@ def screen(dataset: Dataset, options: Options, single: bool) -> Screened:
     classes = dataset.roles.classes
     by_class = partial(ClassMoments.of, classes) if full and classes is not None else None
     first = survey(source, full, single, by_class)
+    if first.moments.count and (
+        first.moments.weight < 1e-100 or 1e100 < first.moments.weight < np.inf
+    ):
+        raise InputError(
+            f"The weights sum to {first.moments.weight:g}, too extreme to square. Rescale them."
+        )
     screened = Screened(first, first.moments, np.arange(len(names)), first.source, first.source)
     if _is_sound(first):
         _require_rows(first.moments.count)

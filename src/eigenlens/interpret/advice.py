@@ -18,7 +18,7 @@ LEAST_SPECTRUM_POINTS = 20
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _CODE_NAME = re.compile(
     r"(?i)(?:.*[\W_])?(?:code|group|class|type|category|label|target|batch|lot|site|region|sex"
-    r"|gender|zip|postcode|cluster|treatment|id|month|day|weekday|quarter)(?:[\W_].*|\d*)"
+    r"|gender|zip|postcode|cluster|treatment|id|month|day|weekday|quarter|year|sample|index|case)(?:[\W_].*|\d*)"
 )
 
 
@@ -62,8 +62,7 @@ def _dependence(model: Model) -> Iterator[str]:
         if model.basis.method.pairs or model.basis.method.missing in ("pairwise", "nipals"):
             yield f"The matrix analysed has a rank of only {model.rank}."
             return
-        what = "variables" if n is None or n > p else "rows"
-        yield f"The rank is only {model.rank}: some {what} are combinations of others."
+        yield f"The rank is only {model.rank}: that many components give the data exactly."
 
 
 def _dominance(model: Model) -> Iterator[str]:
@@ -72,7 +71,7 @@ def _dominance(model: Model) -> Iterator[str]:
     share = basis.diagonal[top] / basis.total_variance
     if basis.method.scale != "standard" and len(basis.diagonal) > 1 and share >= DOMINANT_SHARE:
         yield (
-            f"{quoted(model.variables[top])} dominates, with {share:.0%} of the total variance. "
+            f"{quoted(model.variables[top])} dominates, with {share:.1%} of the total variance. "
             "If the variables have different units, make scale 'standard'."
         )
 
@@ -116,7 +115,8 @@ def _composition(model: Model, preview: Floats) -> Iterator[str]:
         if preview.shape[1] < 3 or len(sums) < 5 or (preview < 0).any():
             return
         chance = np.hypot.reduce(model.basis.statistics.deviation)
-        if np.ptp(sums) <= min(0.03 * sums.mean(), 0.2 * chance):
+        resolved = chance > 100 * np.spacing(sums.mean())
+        if resolved and np.ptp(sums) <= min(0.03 * sums.mean(), 0.2 * chance):
             yield (
                 f"The rows sum to a constant, about {sums.mean():.4g}. In such compositions the "
                 "parts must correlate negatively; log-ratios avoid that."

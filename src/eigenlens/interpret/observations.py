@@ -133,7 +133,9 @@ def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
         return scores.map_partitions(partial(reconstruct_scores, model))
     if isinstance(scores, pd.Series):
         scores = scores.to_frame().T
-    if isinstance(scores, pd.DataFrame) and set(names) <= set(scores.columns):
+    if isinstance(scores, pd.DataFrame) and set(names) & set(scores.columns):
+        if absent := [name for name in names if name not in scores.columns]:
+            raise InputError(f"The scores lack {named(absent)}. Give a column for each component.")
         scores = scores[names]
     try:
         values = np.atleast_2d(np.asarray(scores, dtype=np.float64))
