@@ -8,6 +8,7 @@ import pytest
 
 import eigenlens as el
 from eigenlens.cli import main
+from eigenlens.data.files import limits
 from tests.support import assert_close, factor_table, r_path, r_table
 
 LONGLEY = str(r_path("longley"))
@@ -67,11 +68,13 @@ def test_a_response_that_looks_like_categories(capsys, tmp_path, kind):
     assert_close(table["values"], el.pca(frame).regress(np.asarray(y, float)).table.to_numpy())
 
 
-def test_a_folder_of_files_is_regressed_as_in_memory(tmp_path):
+def test_a_streamed_folder_is_regressed_as_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "HELD_BYTES", 0)
     frame = pd.DataFrame(factor_table(90, 5) + 30, columns=list("abcdy"))
     for start in (0, 30, 60):
         frame[start : start + 30].to_parquet(tmp_path / f"{start}.parquet", index=False)
     stored, held = (el.pca(data, supplementary="y").regress("y") for data in (tmp_path, frame))
+    assert not stored._response.source.in_memory
     assert_close(stored.table, held.table.to_numpy())
     assert_close(stored.compare(), held.compare().to_numpy())
 

@@ -9,7 +9,7 @@ import pandas as pd
 from eigenlens.arrays import Floats, dense
 from eigenlens.data.block import Block
 from eigenlens.fitting.refit import Sums
-from eigenlens.methods.regression.folds import Folds, Learner, whole_equations
+from eigenlens.methods.regression.folds import Assessment, Folds, Learner
 from eigenlens.methods.regression.record import RegressionRecord, has_filled_gaps
 from eigenlens.methods.regression.response import response_of
 from eigenlens.methods.regression.solving import least_squares
@@ -42,9 +42,9 @@ class Comparison:
             COMPONENTS: (len(record.names), np.sqrt(record.residual_squares / record.n), rmsep),
             LEAST_SQUARES: (p, np.nan, np.nan),
         }
-        for name, (learner, equations) in self._rivals.items():
-            fitted = validation.fitted_error(learner, equations)[0]
-            rows[name] = (p, fitted, validation.held_out_error(learner, folds)[0])
+        for name, found in self._assessed(validation.fold_count(folds)).items():
+            errors = np.sqrt(np.append(found.fitted, found.held_out) / validation.moments.weight)
+            rows[name] = (p, errors[0], errors[1])
         table = pd.DataFrame.from_dict(rows, "index", columns=["terms", "rmse", "rmsep"])
         variance = record.total_squares / record.n
         table["r2"] = 1 - table["rmse"] ** 2 / variance
@@ -53,7 +53,8 @@ class Comparison:
 
     def coefficients(self) -> dict[str, Floats]:
         """Each rival's intercept and slopes in original units; for the power law, of logarithms."""
-        found = {name: equations[:, 0].copy() for name, (_, equations) in self._rivals.items()}
+        assessed = self._assessed(next(iter(self._by_folds), 0))
+        found = {name: each.equations[:, 0].copy() for name, each in assessed.items()}
         if LEAST_SQUARES in found:
             scaling, equation = self._model.basis.scaling, found[LEAST_SQUARES]
             equation[1:] /= scaling.scale
@@ -65,14 +66,24 @@ class Comparison:
         return self.validation.analysis.model
 
     @cached_property
-    def _rivals(self) -> dict[str, tuple[Learner, Floats]]:
+    def _by_folds(self) -> dict[int | None, dict[str, Assessment]]:
+        return {}
+
+    def _assessed(self, number: int | None) -> dict[str, Assessment]:
         if self.obstacle:
             return {}
+        if number not in self._by_folds:
+            found = self.validation.assess(list(self._rivals.values()), number)
+            self._by_folds[number] = dict(zip(self._rivals, found, strict=True))
+        return self._by_folds[number]
+
+    @cached_property
+    def _rivals(self) -> dict[str, Learner]:
         model, source = self._model, self.validation.response.source
         learners = {LEAST_SQUARES: Learner(model.basis, partial(scaled_rows, model), _solve)}
         if not source.reduce(partial(_not_positive, model)):
             learners[POWER_LAW] = Learner(model.basis, partial(_logarithms, model), _solve, _power)
-        return {name: (each, whole_equations(each, source)) for name, each in learners.items()}
+        return learners
 
 
 def _solve(everything: Sums, answering: Sums) -> Floats:

@@ -1,20 +1,20 @@
 """Cross-validating linear equations by subtracting the moments of the rows that are held out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices
+from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.moments import Moments, moments_of
 from eigenlens.data.source import Source, add_each
 from eigenlens.errors import InputError
-from eigenlens.fitting.refit import Sums, batches, left_out
+from eigenlens.fitting.refit import CANCELLED, Sums, batches, left_out
 from eigenlens.methods.chance import places, uniform
 from eigenlens.methods.regression.response import answering_weights, response_of
 from eigenlens.methods.regression.solving import predicted
@@ -44,6 +44,15 @@ class Learner:
         return len(self.basis.diagonal) + 1
 
 
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    equations: Floats
+    """Fitted to all rows."""
+    fitted: Floats
+    held_out: Floats
+    """Both are each equation's weighted sum of squared errors."""
+
+
 def deal(folds: int, seed: int, positions: Indices) -> Indices:
     """Each run of `folds` rows is dealt out in a random order, so that the folds are even."""
     runs, which = np.unique(positions // folds, return_inverse=True)
@@ -51,43 +60,26 @@ def deal(folds: int, seed: int, positions: Indices) -> Indices:
     return keys.argsort(axis=1)[which, positions % folds]
 
 
-def whole_equations(learner: Learner, source: Source) -> Floats:
-    """Fitted to all rows."""
-    answering, others = _moments(learner, source, _never, 0)
-    return learner.solve(Sums.of([answering + others]), Sums.of([answering]))[0]  # type: ignore[no-any-return]
-
-
-def fitted_errors(learner: Learner, source: Source, equations: Floats) -> Floats:
-    """The weighted sum of squared errors of each equation."""
-    return _errors(learner, source, np.zeros_like, equations[None])
-
-
-def fold_errors(learner: Learner, source: Source, dealt: Deal, folds: int) -> Floats:
-    """The same for held-out rows. One pass sums the folds, and a second scores them."""
-    require_memory(64.0 * folds * learner.width**2, "Cross-validation", "Use fewer folds.")
-    *parts, others = _moments(learner, source, dealt, folds)
-    total = reduce(add, parts)
-    training = []
-    for fold, part in enumerate(parts[:folds]):
-        require_training(total.count - part.count)
-        rest = total - part
-        if Sums.of([total]).without(Sums.of([part])).cancelled[0]:
-            rest = reduce(add, parts[:fold] + parts[fold + 1 :])
-        training.append(rest)
-    equations = [
-        learner.solve(Sums.of([rest + others for rest in training[run]]), Sums.of(training[run]))
-        for run in batches(folds, learner.width**2)
-    ]
-    return _errors(learner, source, dealt, np.concatenate(equations))
+def assess(
+    learners: Sequence[Learner], source: Source, dealt: Deal, folds: int
+) -> list[Assessment]:
+    """One pass sums the folds for all the learners, and a second scores them."""
+    cells = sum(learner.width**2 for learner in learners)
+    require_memory(64.0 * (folds + 2) * cells, "Cross-validation", "Use fewer folds.")
+    moments = _summed(source, [partial(_moments, each, dealt, folds) for each in learners])
+    fits = [(each, _equations(each, parts)) for each, parts in zip(learners, moments, strict=True)]
+    errors = _summed(source, [partial(_errors, *fit, dealt) for fit in fits])
+    return [Assessment(fit[1][-1], *pair) for fit, pair in zip(fits, errors, strict=True)]
 
 
 def leave_one_out_errors(learner: Learner, source: Source) -> Floats:
-    answering, others = _moments(learner, source, _never, 0)
+    [(answering, others)] = _summed(source, [partial(_moments, learner, never, 0)])
     totals = Sums.of([answering + others]), Sums.of([answering])
     errors, wild = source.reduce(partial(_each_left_out, learner, *totals), add_each)
     if wild:
         # Subtracting these rows would leave only rounding, so each becomes a fold.
-        errors = errors + fold_errors(learner, source, partial(_own_folds, sorted(wild)), len(wild))
+        [alone] = assess([learner], source, partial(_own_folds, sorted(wild)), len(wild))
+        errors = errors + alone.held_out
     return errors  # type: ignore[no-any-return]
 
 
@@ -99,7 +91,7 @@ def require_training(count: int) -> None:
         )
 
 
-def _never(positions: Indices) -> Indices:
+def never(positions: Indices) -> Indices:
     return np.full(len(positions), -1)
 
 
@@ -107,40 +99,61 @@ def _own_folds(chosen: list[int], positions: Indices) -> Indices:
     return np.where(np.isin(positions, chosen), np.searchsorted(chosen, positions), -1)
 
 
-def _runs(block: Block) -> list[Block]:
-    """Short enough to be made dense. There is at least one."""
-    step = max(1, RUN_CELLS // block.values.shape[1])
-    return [block.rows(slice(start, start + step)) for start in range(0, len(block) or 1, step)]
+def _summed(source: Source, functions: Sequence[Callable[[Block], Any]]) -> Any:
+    """The total of each function's tuple, over runs of rows short enough to be made dense."""
+
+    def merge(left: Any, right: Any) -> Any:
+        return [add_each(*pair) for pair in zip(left, right, strict=True)]
+
+    def of_block(block: Block) -> Any:
+        step = max(1, RUN_CELLS // block.values.shape[1])
+        runs = (block.rows(slice(start, start + step)) for start in range(0, len(block) or 1, step))
+        return reduce(merge, ([function(run) for function in functions] for run in runs))
+
+    return source.reduce(of_block, merge)
 
 
-def _moments(learner: Learner, source: Source, dealt: Deal, folds: int) -> tuple[Moments, ...]:
+def _moments(learner: Learner, dealt: Deal, folds: int, run: Block) -> tuple[Moments, ...]:
     """Of each fold, of the rows that are never held out, and of those without a response."""
-
-    def of_run(run: Block) -> tuple[Moments, ...]:
-        rows, groups = learner.rows(run), dealt(places(run)) % (folds + 1)
-        silent = np.isnan(rows[:, -1])
-        groups[silent], rows[silent, -1] = folds + 1, 0
-        members = (groups == group for group in range(folds + 2))
-        return tuple(
-            moments_of(rows[member], None if run.weights is None else run.weights[member])
-            for member in members
-        )
-
-    return source.reduce(lambda block: reduce(add_each, map(of_run, _runs(block))), add_each)
+    rows, groups = learner.rows(run), dealt(places(run)) % (folds + 1)
+    silent = np.isnan(rows[:, -1])
+    groups[silent], rows[silent, -1] = folds + 1, 0
+    members = (groups == group for group in range(folds + 2))
+    return tuple(
+        moments_of(rows[member], None if run.weights is None else run.weights[member])
+        for member in members
+    )
 
 
-def _errors(learner: Learner, source: Source, dealt: Deal, equations: Floats) -> Floats:
-    def of_run(run: Block) -> Floats:
-        run = run.rows(answering_weights(run) > 0)
-        rows, groups = learner.rows(run), dealt(places(run))
-        y, weights, errors = response_of(run), run.row_weights(), np.zeros(equations.shape[2])
-        for fold, equation in enumerate(equations):
-            member = groups == fold
-            guesses = learner.restore(predicted(rows[member, :-1], equation))
-            errors += weights[member] @ np.square(guesses - y[member, None])
-        return errors
+def _equations(learner: Learner, moments: Sequence[Moments]) -> Floats:
+    """Fitted without each fold in turn, and lastly to all rows."""
+    *parts, others = moments
+    total, training = reduce(add, parts), []
+    for fold, part in enumerate(parts[:-1]):
+        require_training(total.count - part.count)
+        rest = total - part
+        if (rest.squares < CANCELLED * total.squares).any():
+            rest = reduce(add, parts[:fold] + parts[fold + 1 :])
+        training.append(rest)
+    training.append(total)
+    stacks = (training[run] for run in batches(len(training), learner.width**2))
+    return np.concatenate(
+        [learner.solve(Sums.of([rest + others for rest in some]), Sums.of(some)) for some in stacks]
+    )
 
-    return source.reduce(lambda block: reduce(add, map(of_run, _runs(block))))
+
+def _errors(learner: Learner, equations: Floats, dealt: Deal, run: Block) -> tuple[Floats, Floats]:
+    """On the fitted rows, and on held-out ones."""
+    run = run.rows(answering_weights(run) > 0)
+    rows, groups = learner.rows(run), dealt(places(run))
+    y, weights = response_of(run), run.row_weights()
+
+    def squares(equation: Floats, member: Mask | slice) -> Any:
+        guesses = learner.restore(predicted(rows[member, :-1], equation))
+        return weights[member] @ np.square(guesses - y[member, None])
+
+    held_out = [squares(equation, groups == fold) for fold, equation in enumerate(equations[:-1])]
+    return squares(equations[-1], slice(None)), sum(held_out, np.zeros(equations.shape[2]))
 
 
 def _each_left_out(

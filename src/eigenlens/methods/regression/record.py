@@ -53,27 +53,29 @@ class RegressionRecord:
 
 def regress(model: Model, response: Response, terms: Terms) -> RegressionRecord:
     """Weighted least squares on the terms, which need not be orthogonal."""
-    moments, left_out = response.source.reduce(partial(_joint_moments, model, terms), add_each)
+    moments, left_out = response.source.reduce(partial(_joint_moments, model), add_each)
     _require_enough(response.name, moments, len(terms.names))
     n = moments.weight if model.basis.method.weights == "frequency" else moments.count
     scatter, mean = moments.scatter * (n / moments.weight), moments.mean
     inverse = _inverse(scatter[:-1, :-1], response.name)
-    slopes = inverse @ scatter[:-1, -1]
-    intercept, weights = mean[-1] - mean[:-1] @ slopes, terms.turn @ slopes
-    unit_variances = [1 / n + mean[:-1] @ inverse @ mean[:-1], *inverse.diagonal()]
+    # Solved for the scores: oblique terms may be nearly collinear, but predict the same.
+    weights, back = inverse @ scatter[:-1, -1], np.linalg.inv(terms.turn)
+    level, apart = mean[-1] - mean[:-1] @ weights, mean[:-1] - terms.origin
+    unit_variances = [1 / n + apart @ inverse @ apart, *(back @ inverse @ back.T).diagonal()]
+    term_squares = (terms.turn.T @ scatter[:-1, :-1] @ terms.turn).diagonal()
     record = RegressionRecord(
         response.name,
         terms.names,
-        estimates=np.append(intercept, slopes),
+        estimates=np.append(level + terms.origin @ weights, back @ weights),
         unit_errors=np.sqrt(unit_variances),
-        term_deviations=np.sqrt(scatter.diagonal()[:-1] / (n - 1)),
-        level=float(intercept - terms.origin @ weights),
+        term_deviations=np.sqrt(term_squares / (n - 1)),
+        level=float(level),
         weights=weights,
         slopes=model.score_coefficients @ weights,
         n=float(n),
         mean=float(mean[-1]),
         total_squares=float(scatter[-1, -1]),
-        residual_squares=float(scatter[-1, -1] - slopes @ scatter[:-1, -1]),
+        residual_squares=float(scatter[-1, -1] - weights @ scatter[:-1, -1]),
         left_out=left_out,
     )
     if record.residual_squares < CANCELLED * record.total_squares:
@@ -114,9 +116,9 @@ def left_out_note(record: RegressionRecord) -> str:
     )
 
 
-def _joint_moments(model: Model, terms: Terms, block: Block) -> tuple[Moments, int]:
+def _joint_moments(model: Model, block: Block) -> tuple[Moments, int]:
     answering = block.rows(answering_weights(block) > 0)
-    rows = np.column_stack([terms.of(project(model, answering).scores), response_of(answering)])
+    rows = np.column_stack([project(model, answering).scores, response_of(answering)])
     left_out = int(np.count_nonzero(block.row_weights())) - len(answering)
     return moments_of(rows, answering.weights), left_out
 

@@ -3,6 +3,7 @@
 In every fold the centres, scales and components are refitted, as well as the regression.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -18,7 +19,7 @@ from eigenlens.fitting.refit import Sums, batches, left_out, refit, refit_copies
 from eigenlens.fitting.run import analyse, keeping, with_count
 from eigenlens.methods.chance import places
 from eigenlens.methods.regression import folds as folding
-from eigenlens.methods.regression.folds import Folds, Learner
+from eigenlens.methods.regression.folds import Assessment, Folds, Learner
 from eigenlens.methods.regression.record import has_filled_gaps
 from eigenlens.methods.regression.response import Response, answering_weights, response_of
 from eigenlens.methods.regression.solving import nested, on_components, predicted
@@ -81,19 +82,21 @@ class Validation:
             return self._root_mean(self._through_rows(count, number))
         basis = model.basis
         learner = Learner(basis, partial(scaled_rows, model), partial(_solve, basis, count))
-        return self.held_out_error(learner, folds)
+        return self._root_mean(self.assess([learner], number)[0].held_out)
 
-    def held_out_error(self, learner: Learner, folds: Folds) -> Floats:
-        number, source = self.fold_count(folds), self.response.source
-        self._require_time(number, (learner.width + 10.0) ** 3)
+    def assess(self, learners: Sequence[Learner], number: int | None) -> list[Assessment]:
+        """With `number` folds, which may be 0, or else leaving out each row."""
+        source, width = self.response.source, learners[0].width
+        if number != 0:
+            self._require_time(number, (width + 10.0) ** 3)
+        dealt = self._deal(number) if number else folding.never
+        found = folding.assess(learners, source, dealt, number or 0)
         if number is not None:
-            return self._root_mean(folding.fold_errors(learner, source, self._deal(number), number))
+            return found
         # Small matrices are decomposed faster without BLAS's threads.
-        with blas_limit(1 if learner.width < 200 else None):
-            return self._root_mean(folding.leave_one_out_errors(learner, source))
-
-    def fitted_error(self, learner: Learner, equations: Floats) -> Floats:
-        return self._root_mean(folding.fitted_errors(learner, self.response.source, equations))
+        with blas_limit(1 if width < 200 else None):
+            errors = [folding.leave_one_out_errors(learner, source) for learner in learners]
+        return [replace(each, held_out=error) for each, error in zip(found, errors, strict=True)]
 
     def _root_mean(self, squares: Floats) -> Floats:
         return np.sqrt(squares / self.moments.weight)

@@ -57,7 +57,7 @@ def clusters_section(analysis: Analysis, tables: ClusterTables) -> Section:
         items,
         lambda: _findings(analysis, tables),
         lambda: _method(tables),
-        flags,
+        flags if record.on == "scores" else (),
     )
 
 
@@ -130,8 +130,8 @@ def _choice(tables: ClusterTables) -> Iterator[str]:
     close = rises.max() > 0.75 * largest
     rival = f" The jump for {rises.argmax() + 2} clusters is nearly as large." if close else ""
     yield (
-        f"That is where the merge height jumps most, {jump}.{rival} Any rows can be cut into "
-        "clusters, so this is no proof of separate groups."
+        f"The tree is cut where the merge height jumps most, {jump}.{rival} Any rows can be "
+        "cut into clusters, so this is no proof of separate groups."
     )
     if record.shares[0] > 0.9 and record.method != "ward":
         yield "The cut only splits off a few outlying rows. Ward's method gives more even clusters."
@@ -143,7 +143,8 @@ def _traits(analysis: Analysis, tables: ClusterTables, values: bool) -> Iterator
     for means, places in zip(tables.record.means, tables.traits(), strict=True):
         sides: dict[str, list[str]] = {}
         for j in places if values else places[:3]:
-            figures = f" ({_told_apart(means[j], overall[j])})" if values else ""
+            against = _told_apart(means[j], overall[j]) + ("" if sides else " overall")
+            figures = f" ({against})" if values else ""
             side = "high" if means[j] > overall[j] else "low"
             sides.setdefault(side, []).append(_name(names[j]) + figures)
         parts = (f"{side} on {joined(texts)}" for side, texts in sides.items())

@@ -32,7 +32,7 @@ def regression_section(study: Study) -> Section:
         Prose(lambda: [story.answer(), story.test()]),
         Exhibit(
             "regression_table",
-            "Term",
+            "Coefficients",
             "The change in the response for one unit of each term, and its test against 0.",
             inference.table,
             styles={"p_value": "p"},
@@ -56,8 +56,15 @@ def regression_section(study: Study) -> Section:
         Prose(lambda: study.record.notes),
     ]
     title = f"Do the components predict {story.name}?"
-    flags = ("--regress", str(study.record.response))
-    return Section(title, items, lambda: [story.answer()], story.method, flags)
+    return Section(title, items, lambda: [story.answer()], story.method, _flags(study))
+
+
+def _flags(study: Study) -> tuple[str, ...]:
+    """The command line can only regress a column on the retained components."""
+    training, record = study.analysis.training, study.record
+    column = training is not None and record.response in training.dataset.roles.extras
+    retained = len(record.names) == study.model.n_components
+    return ("--regress", str(record.response)) if column and retained else ()
 
 
 def _validation_items(story: "_Story") -> Iterator[Item]:
@@ -72,7 +79,7 @@ def _validation_items(story: "_Story") -> Iterator[Item]:
     if not isinstance(rmsep := story.rmsep, str):
         yield Exhibit(
             "regression_comparison",
-            "Model",
+            "Models compared",
             "All on the response's own scale: r2 and rmse on the fitted rows, cv_r2 and rmsep on "
             "held-out rows. Judge by the last two.",
             lambda: story.comparison.copy(),

@@ -22,7 +22,7 @@ CLEAR_LOADING = 0.45
 
 def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
     record = tables.record
-    flags = ("--rotate", record.method)
+    flags = ("--rotate", record.method) if record.normalize else ()
     if len(record.names) == 1:
         return Section(TITLE, [Prose(lambda: record.notes)], lambda: record.notes, flags=flags)
     figures = RotatedFigures(fit, tables)
@@ -43,7 +43,7 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
         Prose(lambda: [*_cautions(tables), *record.notes]),
         Exhibit(
             "rotated_variance",
-            "Variance",
+            "Before and after",
             "A rotation shares the same variance out anew. Both sides are in order of size.",
             tables.before_and_after,
             styles={"share_before": "percent", "share_after": "percent"},
@@ -51,7 +51,7 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
         ),
         Chart(
             "rotated_circle",
-            "Rotated loadings",
+            "Rotated circle",
             "An arrow that lies along an axis belongs to that component alone.",
             figures.circle,
             choices=lambda: _planes(tables),
