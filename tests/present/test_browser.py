@@ -48,6 +48,8 @@ def opened(browser, tmp_path):
 
 
 def shown(page, name):
+    # Without a graphics card the 3-D view is slow, so only the test that draws all keeps it.
+    page.locator("figure[data-name=space]").evaluate_all("all => all.forEach(one => one.remove())")
     figure = page.locator(f"figure[data-name={name}]")
     figure.evaluate("figure => figure.scrollIntoView()")
     figure.locator(".main-svg").first.wait_for()

@@ -96,7 +96,9 @@ def test_a_table_too_long_for_a_sheet_is_refused(penguins, tmp_path, monkeypatch
 @pytest.mark.parametrize(("name", "read"), [("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet)])
 def test_scores_are_written_block_by_block_with_further_columns(name, read, tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "BLOCK_BYTES", 2**10)
-    frame = pd.DataFrame(factor_table(300, 4), pd.date_range("2024-01-01", periods=300, name="day"))
+    frame = pd.DataFrame(
+        factor_table(300, 4), pd.date_range("2024-01-01", periods=300, freq="h", name="day")
+    )
     frame.iloc[:80] = np.nan
     fit = el.pca(frame, n_components=2)
     scores_of(fit, tmp_path / name, [lambda _, rows: {"q": rows.q, "alarm": rows.q > 1}])

@@ -48,7 +48,7 @@ def _array(values: Any) -> pa.Array:
 
 def _inert(column: Any) -> Any:
     if pa.types.is_timestamp(column.type):
-        return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
+        return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$", "")
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return column
     risky = pc.match_substring_regex(column, _FORMULA)

@@ -48,6 +48,7 @@ TEMPLATE = {
         "colorway": list(PALETTE),
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
+        "modebar": {"remove": ["sendChartToCloud"]},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"color": INK}},
         "title": {
