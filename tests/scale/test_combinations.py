@@ -3,6 +3,7 @@
 docs/limits.md lists the refusals that are expected here.
 """
 
+import pickle
 import zlib
 from functools import cache
 
@@ -102,6 +103,14 @@ def test_other_sources_agree(kind, option, expected, tmp_path, monkeypatch):
         fit = fit_of(data, option)
         for member in members:
             assert_same(outcome(member, fit, data, tmp_path), expected(option, member), member)
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_a_fit_can_be_pickled_after_use(option, expected, tmp_path):
+    frame_fit(option).summary()
+    copy = pickle.loads(pickle.dumps(frame_fit(option)))
+    found = outcome("observations", copy, None, tmp_path)
+    assert_same(found, expected(option, "observations"), "observations")
 
 
 @pytest.mark.parametrize("option", OPTIONS)

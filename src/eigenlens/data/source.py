@@ -1,6 +1,7 @@
 """Sources of row blocks. They map a function over their blocks and know nothing of PCA."""
 
 import operator
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -105,6 +106,15 @@ class Source(ABC):
             lambda b: lowest(b, np.random.default_rng([seed, b.number]).random(len(b))),
             lambda a, b: lowest(concatenate([a[0], b[0]]), np.concatenate([a[1], b[1]])),
         )[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Steps are often closures, which `pickle` refuses, yet a fit should cross processes."""
+        import cloudpickle
+
+        return self.__dict__ | {"steps": cloudpickle.dumps(self.steps)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, steps=pickle.loads(state["steps"]))
 
     def _load(self, number: int) -> Block:
         """A source whose blocks are read elsewhere overrides `map` and `reduce` instead."""
