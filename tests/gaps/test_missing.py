@@ -6,6 +6,7 @@ import pytest
 
 import eigenlens as el
 from eigenlens.data import memory
+from eigenlens.data.files import limits
 from eigenlens.fitting.missing import acceleration, rows
 from eigenlens.fitting.missing.em import expected_moments
 from tests.gaps.tables import eigenvalues, with_gaps
@@ -211,3 +212,22 @@ def test_a_warm_start_reaches_the_same_moments():
     scaled = model.basis.scaling.apply(TALL[:60])
     moments = expected_moments(scaled, None, model.gaussian)
     assert_close(moments.covariance(), el.pca(scaled, scale="none").variables.matrix, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"missing": "nipals"}, {"missing": "drop"}, {"classes": "kind"}, {"missing": "mean"}],
+)
+def test_a_streamed_file_gives_the_same_answer(options, tmp_path, monkeypatch):
+    frame = pd.DataFrame(np.tile(TALL, (3, 1)), columns=list("abcde"))
+    frame = frame.assign(kind=["x", "y", "y"] * 80, weight=np.arange(240) % 4)
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    for name in ("SAMPLE_BYTES", "PART_BYTES", "HELD_BYTES", "HELD_WIDE_BYTES"):
+        monkeypatch.setattr(limits, name, 4000)
+    monkeypatch.setattr(rows, "MOST_KEPT_CELLS", 0 if options else 10_000)
+    streamed, held = (
+        el.pca(data, weights="weight", n_components=2, **options)
+        for data in (tmp_path / "table.csv", frame)
+    )
+    assert not streamed._analysis.training.source.in_memory
+    assert_close(streamed.observations.scores, held.observations.scores, 1e-6)
