@@ -28,13 +28,13 @@ def most_points(method: Linkage, dimensions: int, weighted: bool) -> int:
 def agglomerate(points: Floats, weights: Floats | None, method: Linkage) -> Floats:
     """A point of weight w counts as w points in one place. Distances are Euclidean."""
     import fastcluster
-    from scipy.spatial.distance import pdist
 
     if weights is not None and _feels_weights(method) and (weights != 1).any():
         return _weighted(points, weights, method)
     if method in ("complete", "average"):
-        require_memory(4.0 * len(points) ** 2, f"{method.title()} linkage", "Use Ward's method.")
-        return fastcluster.linkage(pdist(points), method, preserve_input=False)  # type: ignore[no-any-return]
+        # fastcluster copies its half of the distance matrix, even if told that it need not.
+        require_memory(8.0 * len(points) ** 2, f"{method.title()} linkage", "Use Ward's method.")
+        return fastcluster.linkage(points, method)  # type: ignore[no-any-return]
     if method == "ward" and _suits_a_tree(*points.shape):
         from eigenlens.methods.clustering.ward import ward_in_rounds
 
