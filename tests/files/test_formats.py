@@ -6,6 +6,7 @@ import pickle
 import random
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ from eigenlens.threads import in_threads
 
 FOUND = ReadOptions()
 ROWS = [["name", "a", "b"], ["p", 1.234, 5], ["q", 2.345, 3], ["r", 7.125, 4]]
+# Both hold ROWS. They were written by xlwt, and by XlsxWriter and msoffcrypto-tool.
+WORKBOOKS = Path(__file__).parent / "workbooks"
 
 
 def frame(rows=20):
@@ -76,6 +79,15 @@ def test_a_password(tmp_path):
         archive.writestr("content.xml", "sealed")
     with pytest.raises(InputError, match="password"):
         read_table(tmp_path / "t.ods", FOUND)
+
+
+def test_xls():
+    assert read_table(WORKBOOKS / "table.xls", FOUND).frame.to_numpy().tolist() == ROWS[1:]
+
+
+def test_an_encrypted_xlsx():
+    with pytest.raises(InputError, match="password"):
+        read_table(WORKBOOKS / "encrypted.xlsx", FOUND)
 
 
 def test_ods(tmp_path):

@@ -125,3 +125,13 @@ def test_a_changed_file_is_an_error(read, tmp_path):
     os.utime(tmp_path / "table.csv", ns=(0, 0))
     with pytest.raises(InputError, match="has changed"):
         table.parts[2](["a"])
+
+
+def test_subtotals_that_the_ends_do_not_show(read, monkeypatch):
+    text = lines()
+    for row, run in ((1501, VALUES[700:]), (701, VALUES[:700])):
+        text.insert(row, ",".join(map(str, ["Total", *run.sum(axis=0)])))
+    assert read("\n".join(text)).notes[-1].startswith("Kept line 1503")
+    monkeypatch.setattr(limits, "HELD_BYTES", 10**6)
+    monkeypatch.setattr(limits, "HELD_WIDE_BYTES", 10**6)
+    np.testing.assert_array_equal(numbers(read("\n".join(text))), VALUES)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import eigenlens as el
 from eigenlens.errors import InputError
 
 CLEAN = Path(__file__).parent / "samples" / "clean.csv"
@@ -55,6 +56,12 @@ SAME = {
     "joined files": text(HEADER, ROWS[:7], HEADER, ROWS[7:]),
     "side notes": text(HEADER + ",,", ROWS[0] + ",,4.5", [row + ",," for row in ROWS[1:]]),
     "inch marks": text(HEADER, [f'5" {row}' for row in ROWS]),
+    "numbered columns": text(HEADER, "1,2,3,4,5,6", ROWS),
+    "lettered columns": text(HEADER, "А,1,2,3,4,5", ROWS),
+    "limits": text(HEADER, "USL,20,9,9e4,9,9e3", "Nominal,12,7,1e4,1,2e3", "LSL,0,0,0,0,0", ROWS),
+    "closing settings": text(HEADER, ROWS, "[End]", "Checksum,1234"),
+    "a sum worked out below": text(HEADER, ROWS, ",,,,,", ",,0.53,,,"),
+    "labels with spaces": text(HEADER, ROWS).replace("lot1", "New York-").replace(",", " "),
     "printed frame": SPACED.to_string(),
     "aligned commas": DATA.reset_index().to_string(index=False).replace(".", ","),
     "paged": text("Run 7 of 2024", "", DATA.reset_index().to_string(index=False), "Page 1 of 1"),
@@ -72,6 +79,7 @@ def test_the_same_table(read, form):
     "header",
     [
         "0,1,2,3,4",
+        "1,2,5,10,20",
         "1000.5,998.6,996.6,994.7,992.8",
         "412,443,490,555,670",
         "2019,2020,2021,2022,All",
@@ -186,3 +194,60 @@ def test_variables_in_rows(read, labels):
     table = read(text("Title", DATA.set_axis(labels).T.to_csv(), "Source: x"), transpose=True)
     np.testing.assert_array_equal(table.frame[DATA.columns], DATA)
     assert table.frame.iloc[:, 0].tolist() == list(map(str, labels))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "land,2000,2005,2019\nA,1500,2500,1800\nB,3100,2200,1900\nC,4400,900,2100",
+        "land,1990,2000,2010\nA,1500,1600,1700\nB,3100,3200,3310\nC,4400,4500,4600",
+        "0,1\n.5,.2\n.1,.7\n.4,.4",
+    ],
+)
+def test_a_header_within_the_range_of_the_data(read, content):
+    assert list(read(content).frame) == content.split()[0].split(",")
+
+
+@pytest.mark.parametrize("row", ["A,1,2,3,4,5", "Target,1,2,3,4,6"])
+def test_first_rows_that_only_look_like_part_of_the_header(read, row):
+    rows = [f"{label},{bare}" for label, bare in zip("BCDEFGHIJKLMNO", BARE, strict=True)]
+    assert len(read(text(HEADER, row, rows)).frame) == 15
+
+
+def test_more_statistics_than_rows(read):
+    table = read(text(HEADER, ROWS[:5], DATA[:5].describe().to_csv(header=False)))
+    np.testing.assert_array_equal(table.frame[DATA.columns], DATA[:5])
+
+
+@pytest.mark.parametrize("label", ["Total", "Всього", "合计", "Mean"])
+def test_a_stale_total_is_pointed_out(read, label):
+    table = read(text(HEADER, ROWS, line(label, DATA[:9].sum())))
+    assert table.notes[-1].startswith("Kept line 16")
+
+
+def test_a_small_table_at_the_side(read):
+    side = [",,what,value", ",,mean,4.5", ",,n,14", *[",,,"] * 12]
+    table = read(text(map(str.__add__, [HEADER, *ROWS], side)))
+    assert list(table.frame.select_dtypes("number")) == list(DATA)
+
+
+def test_a_long_label_does_not_pull_a_column_into_the_labels(read):
+    rows = ["New York    11.1   254", "North Dakota 0.8   45", "Utah        3.2    120"]
+    assert read(text("State       rate   count", rows)).frame["rate"].tolist() == [11.1, 0.8, 3.2]
+    with pytest.raises(InputError, match="cells where the table has"):
+        read(text("State       rate   count", rows, "Ohio 7.3 120 5"))
+
+
+def test_spaced_words_that_may_be_a_title_are_named(read):
+    assert "'My lab data'" in read("My lab data\n1.5 2.5 3.1\n2.2 1.1 7.0\n4.1 0.2 3.3").notes[0]
+
+
+def test_saving_row_numbers_changes_nothing(tmp_path):
+    data = DATA.set_axis(pd.RangeIndex(2000, 2014, name="year")).reset_index()
+    data.to_csv(tmp_path / "t.csv")
+    assert list(el.pca(tmp_path / "t.csv").variables.center.index) == list(DATA)
+
+
+def test_tabs_as_separators_and_as_padding(read):
+    assert read("gi|1|x\t5.3\t2\ngi|2|x\t3.9\t7\ngi|3|x\t1.5\t4").frame["x1"][0] == "gi|1|x"
+    assert read("id,a,b\np\t,1,\t5\nq\t,7,\t2\nr\t,3,\t3").frame["b"].tolist() == [5, 2, 3]

@@ -85,6 +85,7 @@ def test_every_format(tmp_path, suffix, names, scale):
     [
         ("a,b\n1.5,2\n3,4\n5,6\n7,8\n9,1", "neither square nor a triangle"),
         ("1\n0.5x,1\n0.2,0.3,1", "Line 2, column '1': '0.5x'"),
+        ("a\t1.0\nb\t0.5 1.0\nc\t0.2 0.3 1.0", "several numbers in one cell"),
         ("0.5\n0.3,0.4", "could be covariances"),
         (",a,b\nb,0.5,1\na,1,0.5", "different orders"),
     ],
@@ -92,3 +93,22 @@ def test_every_format(tmp_path, suffix, names, scale):
 def test_what_is_refused(matrix_of, text, message):
     with pytest.raises(InputError, match=message):
         matrix_of(text)
+
+
+def test_wavelengths_as_names(matrix_of):
+    names = ["400.5", "401.5", "402.5", "403.5"]
+    expected = pd.DataFrame(CORRELATIONS, names, names)
+    pd.testing.assert_frame_equal(matrix_of(expected.to_csv())[0], expected)
+
+
+def test_the_output_of_stata(matrix_of):
+    text = """(obs=74)
+
+       |  price     mpg  weight
+-------+-----------------------
+ price |  1.0000
+   mpg | -0.4686  1.0000
+weight |  0.5386 -0.8072  1.0000
+"""
+    matrix, _ = matrix_of(text)
+    assert matrix["mpg"].to_dict() == {"price": -0.4686, "mpg": 1, "weight": -0.8072}

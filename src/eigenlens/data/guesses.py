@@ -54,7 +54,9 @@ def guess_kinds(table: Table, spoken_for: Collection[Hashable] = ()) -> dict[Has
         name = names[position]
         if name in spoken_for:
             continue
-        if _holds_identifiers(table, name, position):
+        # The row numbers that R and pandas put in front do not change which column comes first.
+        numbered = kinds[0] is Kind.IDENTIFIERS and _is_unnamed(table, names[0])
+        if _holds_identifiers(table, name, comes_first=position == int(numbered)):
             kinds[position] = Kind.IDENTIFIERS
         elif like_years[place] and holds_years(frame[name]):
             kinds[position] = Kind.YEARS
@@ -107,18 +109,21 @@ def _kind_of_type(dtype: np.dtype) -> Kind | None:
 
 
 def named_as_labels(table: Table, name: Hashable) -> bool:
-    text = str(name).strip()
-    return name in table.unnamed or bool(_BLANK.fullmatch(text) or _IDENTIFIER.fullmatch(text))
+    return _is_unnamed(table, name) or bool(_IDENTIFIER.fullmatch(str(name).strip()))
+
+
+def _is_unnamed(table: Table, name: Hashable) -> bool:
+    return name in table.unnamed or bool(_BLANK.fullmatch(str(name)))
 
 
 def counts_rows(column: pd.Series) -> bool:
     return bool((np.diff(column.to_numpy(float, na_value=np.nan)) == 1).all())
 
 
-def _holds_identifiers(table: Table, name: Hashable, position: int) -> bool:
+def _holds_identifiers(table: Table, name: Hashable, comes_first: bool) -> bool:
     if not named_as_labels(table, name):
         long_enough = len(table.frame) >= LEAST_COUNTED_ROWS
-        return position == 0 and long_enough and counts_rows(table.frame[name])
+        return comes_first and long_enough and counts_rows(table.frame[name])
     column = table.frame[name]
     if not _all_differ(column) or (column % 1 != 0).any():
         return False

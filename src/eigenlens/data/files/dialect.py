@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -23,6 +22,7 @@ _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 _NUMBER = r"[-+−(]?[$€£]?[.,]?\d++(?:[.,]\d{3})*(?:[.,]\d*+)?(?:[eEdD][-+]?\d+)?[%)]?"
 _SPACED_NUMBER = re.compile(rf"(?<!\S){_NUMBER}(?!\S)")
 _SPACED_NUMBERS = re.compile(rf"(?<!\S){_NUMBER}(?<![.,]) +{_NUMBER}(?<![.,])(?!\S)")
+_TWO_CELLS = re.compile(rf"{_SPACED_NUMBERS.pattern}|\w {{3,}}{_NUMBER}(?!\S)")
 _WORD = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|([^ \t]+)')
 
 
@@ -71,6 +71,8 @@ class Dialect:
     least_spaces: int = 1
     edges: tuple[int, ...] = ()
     """Where the columns start, in aligned text that has blank cells."""
+    after_label: int = 0
+    """How many cells follow a label whose words are spaced just as the cells are."""
 
     def split(self, text: str, first_line: int) -> tuple[Texts, Indices, Indices]:
         """All the cells, the number in each row, and each row's line."""
@@ -81,7 +83,7 @@ class Dialect:
         lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
         if self.separator != " ":
             rows = pc.split_pattern(lines, self.separator)
-        elif self.edges or self.least_spaces > 1 or '"' in text:
+        elif self != Dialect(" ") or '"' in text:
             rows = pa.array(map(self.split_aligned, lines.to_pylist()), pa.list_(pa.string()))
         else:
             rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
@@ -117,6 +119,10 @@ class Dialect:
             if all(" " in line[edge - 1 : edge + 1].ljust(2) for edge in self.edges[1:]):
                 return [line[start:stop] for start, stop in pairwise((*self.edges, None))]
             return line.split()
+        if self.after_label:
+            cells = line.strip().rsplit(maxsplit=self.after_label) or [""]
+            # A number too many must not vanish into the label.
+            return line.split() if _SPACED_NUMBER.search(cells[0]) else cells
         if self.least_spaces > 1:
             return re.split(r"[ \t]{2,}|\t", line.strip())
         return [inner.replace('""', '"') or bare for inner, bare in _WORD.findall(line)]
@@ -144,6 +150,7 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
 
 
 def _find_separator(text: str) -> str:
+    """clevercsv knows neither titles nor decimal commas, so it chooses among what they leave."""
     lines = _QUOTED.sub("q", text).replace("\0", "").splitlines()
     lines = [line[:1000] for line in lines if line.strip()][:300]
     # Titles, comments and footers have separators of their own, but few numbers.
@@ -151,15 +158,21 @@ def _find_separator(text: str) -> str:
     rich = np.flatnonzero(counts >= np.bincount(counts, weights=counts).argmax() / 2)
     header, lines = "".join(lines[: max(1, rich[0])][-1:]), [lines[n] for n in rich[-40:] if lines]
 
-    def on_most_lines(test: Callable[[str], object]) -> bool:
-        return sum(bool(test(line)) for line in lines) > len(lines) / 2
+    def on_most_lines(pattern: str) -> bool:
+        return sum(bool(re.search(pattern, line)) for line in lines) > len(lines) / 2
 
-    found = [mark for mark in SEPARATORS if on_most_lines(re.compile(re.escape(mark)).search)]
+    found = [mark for mark in SEPARATORS if on_most_lines(re.escape(mark))]
     found = [mark for mark in found if _divides(mark, header, lines)] or found
+    # Labels may hold any other mark, but never a tab, unless as padding beside the separator.
+    if "\t" in found and on_most_lines(r"[^,;|\s] *\t+ *[^,;|\s]"):
+        return "\t"
     # Commas that stand only between digits, in lines divided by something else, are decimal marks.
-    if "," in found and not on_most_lines(re.compile(r"\D,|,\D").search):
-        spaced = on_most_lines(_SPACED_NUMBERS.search)
+    if "," in found and not on_most_lines(r"\D,|,\D"):
+        spaced = on_most_lines(_SPACED_NUMBERS.pattern)
         found = found[1:] if len(found) > 1 or spaced else found
+    # Stata and others draw one bar between the labels and numbers that are aligned.
+    if found == ["|"] and on_most_lines(r"^[^|]*\|[^|]*\.\d+ +-?\d*\.\d[^|]*$"):
+        return " "
     if len(found) < 2:  # There is nothing to choose, and the import takes a fifth of a second.
         return found[0] if found else " "
     import clevercsv
@@ -183,7 +196,8 @@ def _find_alignment(text: str) -> Dialect:
     """Labels with spaces, and blank cells, can be told from separators only by alignment."""
     lines = [line for line in text.splitlines()[:5000] if line.strip()[:2] not in ("", "# ")]
     counts = np.array([len(_SPACED_NUMBER.findall(line[:2000])) for line in lines] or [0])
-    rows = np.flatnonzero(counts > np.bincount(counts, weights=counts).argmax() / 2)
+    usual = int(np.bincount(counts, weights=counts).argmax())
+    rows = np.flatnonzero(counts > usual / 2)
     if not len(rows) or len(lines[rows[0]]) > 2000:
         return Dialect(" ")
     data, above = lines[rows[0] : rows[-1] + 1], lines[max(0, rows[0] - 2) : rows[0]]
@@ -198,14 +212,15 @@ def _find_alignment(text: str) -> Dialect:
         return (
             all(len(row) == width > 1 for row in cells)
             and (names == width or as_in_r)
-            and not any(_SPACED_NUMBERS.search(cell) for row in cells for cell in row)
+            and not any(_TWO_CELLS.search(cell) for row in cells for cell in row)
         )
 
     for top in (header, data[0]):
         for dialect in (Dialect(" ", 2), Dialect(" "), Dialect(" ", edges=_edges(top, data))):
             if fits(dialect, top):
                 return dialect
-    return Dialect(" ")
+    loose = Dialect(" ", after_label=usual)
+    return loose if len(header.split()) == usual + 1 and fits(loose, header) else Dialect(" ")
 
 
 def _edges(header: str, data: list[str]) -> tuple[int, ...]:

@@ -19,6 +19,7 @@ _UNIT = (
     r"[nµμumcdkMG]?(m[23²³]?|g|s|[lL]|V|A|W|J|N|Pa|Hz|mol|bar)|K|h|t|min|sec|ppm|ppb|pcs|deg|rpm|"
     r"psi|lbs?|ft|in|years?|days?|EUR|USD|GBP|[мксн]?[мгсл]|шт\.?|грн)$"
 )
+_LIMIT = r"(?i)^([UL][SCT]L|(upper|lower|high|low)[ _]?(spec\w*\.? ?)?(limit|spec|tol\w*)\.?)$"
 _MOST_HEADER_ROWS = 4
 
 
@@ -71,7 +72,8 @@ def find_header(shape: Shape, header: bool | None, decimal: str | None) -> tuple
     start = names + 1
     while start < len(shape.grid) and _continues_header(shape, start):
         start += 1
-    return names, start
+    start += _numbers_the_columns(shape, start)
+    return names, start + _rows_of_limits(shape, start)
 
 
 def _first_solid_row(shape: Shape) -> int:
@@ -136,6 +138,30 @@ def _continues_header(shape: Shape, row: int) -> bool:
     return _are_units(shape, row) or not grid.filled[row, label] or len(words) > 1
 
 
+def _numbers_the_columns(shape: Shape, row: int) -> bool:
+    """Official forms put 1, 2, 3 or A, 1, 2 under the names. Data, too, may start with 1, 2, 3."""
+    rows = shape.grid.rows(slice(row, row + 200))
+    if len(rows) < 4 or shape.numeric.sum() < 3:
+        return False
+    cells = [cell for cell in rows.words(0) if cell]
+    lettered = next((n for n, cell in enumerate(cells) if not re.fullmatch("[AАBБВ]", cell)), 0)
+    if cells[lettered:] != [str(n + 1) for n in range(len(cells) - lettered)]:
+        return False
+    if not shape.numeric[0] and rows.filled[0, 0]:
+        return bool(matches(rows.text(slice(1, None), 0), r"\pL{2}").mean() > 0.8 and len(rows) > 8)
+    values = values_of(rows, settle_marks(rows, None))[:, shape.numeric]
+    return len(cells) > 4 and bool(np.mean(np.abs(values[1:]) > 10 * len(cells)) > 0.5)
+
+
+def _rows_of_limits(shape: Shape, start: int) -> int:
+    """How many rows of a gauge's specification come before its readings."""
+    labels = shape.grid.cells.text.take(shape.grid.leading[start : start + 8])
+    limit = matches(labels, _LIMIT)
+    # Alone, Target may be a firm.
+    count = int(np.argmin(np.append(limit | matches(labels, "(?i)^(nominal|target)$"), False)))
+    return count if limit[:count].sum() > 1 and count < len(labels) else 0
+
+
 def _top_of_data(shape: Shape, first: int) -> int:
     """Without a header, rows with many gaps may come before the first solid one."""
     data = (shape.numbers + shape.markers > 0) & ~shape.comment & (shape.grid.widths == shape.width)
@@ -158,24 +184,15 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
         # Under a row of names, only the plainest case is not data: 'Year, Year' over '2019, 2020'.
         repeated = len(grid.text(row - 1, shape.numeric).unique()) <= columns.sum() / 2 + 1
         return bool((top.even or top.years) and top.apart and repeated)
-    unlike = top.apart or top.rounder
-    patterned = unlike or top.even or top.years or top.ordered
+    patterned = top.apart or top.rounder or top.even or top.years or top.ordered
     words = shape.numeric & (grid.kinds[row] == TEXT)
     worded = matches(grid.text(row, words), r"^[^\d.,-]").any() and (patterned or words[0])
     corner = grid.filled[row].argmax() > rows.filled[1:].argmax(axis=1).max()
     corner = corner and top.distinct and (patterned or not shape.numeric[0])
     short = grid.widths[row] == shape.width - 1 and patterned
-    stepped = top.even and (unlike or columns.sum() > 4)
-    if (
-        worded
-        or corner
-        or short
-        or stepped
-        or (top.years and unlike)
-        or (top.ordered and top.apart)
-    ):
+    if worded or corner or short or top.surely_names:
         return True
-    if top.exact or (top.apart and top.distinct) or (top.all_even and top.rounder):
+    if top.possibly_names:
         raise InputError(
             f"{grid.place(row).capitalize()} ({grid.excerpt(row)}) may be a header of numbers or "
             "the first row of data. Say which, with --header or --no-header."
@@ -187,13 +204,18 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
 class _Numbers:
     """The ways in which a row of numbers differs from the rows below it."""
 
+    numbers: Floats
     apart: bool
     """Most lie far outside the range of their columns."""
     rounder: bool
     """They are whole, and the rest are not."""
     distinct: bool
     years: bool
+    """They could be years, and most of the rest could not."""
     ordered: bool
+    """They rise or fall throughout."""
+    alone_ordered: bool
+    """And the other rows do not."""
     even: bool
     """They rise or fall in nearly equal steps, and the other rows do not."""
     all_even: bool
@@ -209,16 +231,49 @@ class _Numbers:
         whole, distinct = not (top % 1).any(), len(set(top)) == len(top) > 1
         steps = len(top) > 2 and bool(steps_evenly(top[None])[0])
         even = steps and (apart or bool(steps_evenly(below).mean() < 0.2))
+        ordered = len(top) > 3 and bool(_ordered(top[None])[0])
+        years = whole and distinct and bool(_like_years(top).all())
         return cls(
+            numbers=top,
             apart=apart,
             rounder=whole and bool(np.mean(below % 1 > 0) > 0.6),
             distinct=distinct,
-            years=whole and distinct and bool(top.min() >= 1800 and top.max() <= 2100),
-            ordered=len(top) > 3 and abs(np.sign(np.diff(top)).sum()) == len(top) - 1,
+            years=years and (apart or bool(_like_years(below).mean() < 0.5)),
+            ordered=ordered,
+            alone_ordered=ordered and bool(_ordered(below).mean() < 0.2),
             even=even,
             all_even=steps and not even,
             exact=even and np.allclose(np.diff(top, 2), 0, atol=1e-9 * np.abs(top).max()),
         )
+
+    @property
+    def surely_names(self) -> bool:
+        count, unlike = len(self.numbers), self.apart or self.rounder
+        return bool(
+            (self.even and (unlike or count > 4))
+            or (self.years and (unlike or (count > 2 and _ordered(self.numbers[None])[0])))
+            or (self.ordered and self.apart)
+            or (self.alone_ordered and (self.rounder or count > 8))
+            or (self.rounder and self.numbers.tolist() == [0, 1])  # As pandas names two columns.
+        )
+
+    @property
+    def possibly_names(self) -> bool:
+        return (
+            self.exact
+            or self.years
+            or (self.apart and self.distinct)
+            or (self.all_even and self.rounder)
+            or (self.alone_ordered and len(self.numbers) > 5)
+        )
+
+
+def _like_years(values: Floats) -> Mask:
+    return (values >= 1800) & (values <= 2100)
+
+
+def _ordered(rows: Floats) -> Mask:
+    return np.asarray(np.abs(np.sign(np.diff(rows)).sum(axis=1)) == rows.shape[1] - 1)
 
 
 def steps_evenly(rows: Floats) -> Mask:

@@ -1,5 +1,6 @@
 """Where a table starts and ends in a grid, and the table that it then is."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from eigenlens.data.files.grammar import NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.header import Shape, find_header, steps_evenly, tidy_names, unique_names
 from eigenlens.data.files.readings import mostly_numbers, settle_marks, values_of
-from eigenlens.data.files.totals import SUMMARY_WORD, find_summaries
+from eigenlens.data.files.totals import SUMMARY_WORD, TOTAL_WORD, find_summaries
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
@@ -87,11 +88,23 @@ class Layout:
         rows = np.arange(len(body))
         rows = rows if len(rows) < 2000 else np.r_[rows[:1], rows[-1000:]]
         for column in {0, *np.flatnonzero(~numeric)[:3].tolist()}:
-            words = body.text(rows, column).to_pylist()
-            summary = {word for word in set(words) if SUMMARY_WORD.search(word)}
-            worded = np.array([word in summary for word in words])
-            hinted[rows] |= worded & (worded.mean() <= 0.5)
+            labels = body.text(rows, column).dictionary_encode()
+            found = map(SUMMARY_WORD.search, labels.dictionary.to_pylist())
+            words = np.array([re.sub(r"\d", "", word[0]) if word else "" for word in found])
+            _, which, counts = np.unique(
+                words[labels.indices], return_inverse=True, return_counts=True
+            )
+            # A word that most labels have, as in 'medium 1' and 'medium 2', suggests nothing.
+            hinted[rows] |= (words[labels.indices] != "") & (counts[which] <= len(rows) / 2)
         return hinted
+
+    def with_doubts(self) -> "Layout":
+        """With a note if the last row, though no summary by its numbers, is labelled as one."""
+        last = len(self.body) - 1
+        if not any(map(TOTAL_WORD.search, self.body.words(last)[:3])) or not self.hinted_rows()[-1]:
+            return self
+        note = f"Kept {self.body.places([last])} as data: it does not sum up the other rows."
+        return replace(self, notes=[*self.notes, note])
 
     def without(self, summaries: dict[int, str]) -> "Layout":
         notes = [
@@ -104,17 +117,27 @@ class Layout:
 
     def typed(self, decimal: str | None, separator: str | None) -> Columns:
         columns = type_columns(self.body, self.names, settle_marks(self.body, decimal), separator)
-        body = self.body
-        for column in np.flatnonzero(body.filled.mean(axis=0) < 0.5).tolist():
-            name = self.names[column]
-            if name in self.unnamed and column and (body.kinds[:, column] == NUMBER).any():
-                columns.numeric[column] = False
-                columns.faults.pop(name, None)
-                columns.notes.append(
-                    f"Took column {self.positions[column] + 1} for side notes, and kept it as "
-                    "text: it has no name, and is mostly empty."
-                )
+        for column in self._side_notes():
+            columns.numeric[column] = False
+            columns.faults.pop(self.names[column], None)
+            columns.notes.append(
+                f"Took column {self.positions[column] + 1} for side notes, and kept it as text: "
+                "it is mostly empty, and has no name or stands apart from the table."
+            )
+        if separator == " " and self.outline.header:
+            # A title with as many words as there are columns looks just the same.
+            header = quoted(" ".join(" ".join(self.outline.header).split()))
+            columns.notes.append(f"Took the words {header} for the columns' names.")
         return columns
+
+    def _side_notes(self) -> list[int]:
+        """Mostly empty columns of numbers that have no name, or lie beyond an empty column."""
+        sparse = self.body.filled.mean(axis=0) < 0.5
+        aside = np.array([name in self.unnamed for name in self.names])
+        for start in np.flatnonzero(np.diff(self.positions) > 1) + 1:
+            aside[start:] |= start > 2 and sparse[start:].all()
+        aside &= sparse & (self.body.kinds == NUMBER).any(axis=0)
+        return [column for column in np.flatnonzero(aside).tolist() if column]
 
     def table(self, columns: Columns, path: Path, notes: Iterable[str]) -> Table:
         return Table(
@@ -140,15 +163,8 @@ def table_of_grid(
             f"Each row is one cell, such as {body.excerpt(0)}. Check --separator, remove any "
             "quotes around whole lines, or in a spreadsheet use Text to Columns."
         )
-    numeric, hinted = mostly_numbers(body), layout.hinted_rows()
-    values = values_of(body, settle_marks(body, options.decimal))
-    summaries = find_summaries(values[:, numeric], hinted)
-    layout = layout.without(summaries)
-    last = len(body) - 1
-    if last not in summaries and hinted[last] and "total" in body.excerpt(last).lower():
-        layout.notes.append(
-            f"Kept {body.places([last])} as data: its numbers are not the totals of the others."
-        )
+    values = values_of(body, settle_marks(body, options.decimal))[:, mostly_numbers(body)]
+    layout = layout.without(find_summaries(values, layout.hinted_rows())).with_doubts()
     columns = layout.typed(options.decimal, separator)
     if options.transpose and len(layout.body) > 2:
         # What was a header of years or wavelengths now labels the rows.
@@ -235,12 +251,16 @@ def _end_of_data(shape: Shape, start: int) -> int:
         return len(grid)
     stop = int(np.flatnonzero(shape.solid)[-1]) + 1
     remark = shape.comment | matches(grid.cells.text.take(grid.leading), r"[:=]$|^\pL+: ")
+    labelled = not shape.numeric[0] and grid.filled[shape.solid, 0].all()
+    # After a line such as [End], short lines are settings, not rows that were cut off.
+    closed = np.flatnonzero(grid.widths[stop:] == 1)[:1] + stop
     for row in range(len(grid) - 1, stop - 1, -1):
         numbers, words = shape.numbers[row], shape.words[row]
         apart = grid.lines[row] - grid.lines[stop - 1] > row - stop + 1
-        worded = words or grid.kinds[row, 0] == TEXT
+        worded = words or grid.kinds[row, 0] == TEXT or (labelled and not grid.filled[row, 0])
+        short = grid.widths[row] < shape.width and (words or (row > closed).any())
         count = numbers == 1 < grid.filled[row].sum() and str(stop - start) in grid.words(row)[1:2]
-        if remark[row] or count or (apart and worded) or (words and grid.widths[row] < shape.width):
+        if remark[row] or count or (apart and worded) or short:
             continue
         # A row of words throughout is a failed measurement, which must not vanish as a footer.
         if numbers or shape.markers[row] or words == shape.numeric.sum() > 1:

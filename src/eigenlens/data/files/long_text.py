@@ -33,13 +33,17 @@ _LEAST_HEAD_LINES = 6
 
 
 def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
-    """In parts, which are joined if the file is small enough. Nothing if its two ends meet."""
+    """In parts, which are joined if the file is small enough. Nothing if it must be seen whole."""
     ends = _Ends.of(file, options)
     if ends is None:
         return None
     layout, tail_line = _layout_of_ends(ends, options)
     stop = ends.offset(layout.footer_line, tail_line) if layout.footer_line else file.size
     layout, stop = _without_summaries(ends, layout, tail_line, stop, options)
+    doubted = layout.with_doubts()
+    if doubted is not layout and file.size <= limits.HELD_BYTES:
+        return None  # It may be the last of several subtotals, which show only in the whole.
+    layout = doubted
     start = ends.offset(layout.body.lines[0], tail_line)
     plan, table = ends.plan(layout, options)
 

@@ -59,7 +59,7 @@ def printed_in_grid(grid: Grid, options: ReadOptions, separator: str | None) -> 
     top = body.pop(0) if numbered else None
 
     def label(row: int) -> str:
-        return " ".join(grid.text(row, slice(label_stop[row])).to_pylist()).strip()
+        return " ".join(grid.text(row, slice(label_stop[row])).to_pylist()).strip(" |")
 
     def is_bare_label(row: int) -> bool:
         inside = 0 <= row < len(grid) and row != top and not remark[row]
@@ -77,6 +77,12 @@ def printed_in_grid(grid: Grid, options: ReadOptions, separator: str | None) -> 
         else grid.text(top, (entries if numbered else grid.filled)[top]).to_pylist()
     )
     if skipped := sorted(set(range(len(grid))) - {*body, *bare, top}):
+        for row in skipped:
+            if not remark[row] and matches(grid.text(row), r"^[-−]?\d*[.,]\d+ +[-−.,\d]").any():
+                raise InputError(
+                    f"{grid.place(row).capitalize()} has several numbers in one cell: "
+                    f"{grid.excerpt(row)}. If spaces separate them, give --separator space."
+                )
         notes.append(f"Skipped {grid.places(skipped)}, outside the matrix.")
     entries[np.setdiff1d(np.arange(len(grid)), body)] = False
     values = _values(grid, entries, options.decimal, separator)
@@ -145,12 +151,13 @@ def _symmetric(numbers: Floats, form: str, size: int, offset: int) -> Floats:
 
 def _recognised(printed: Printed) -> tuple[Printed, str]:
     """The form that the rows' lengths fit, once any numbers that are really names are set apart."""
+    rows, readings = printed.rows, [printed]
+    on_both_edges = len(rows) > 2 and rows[0].tolist() == [row[0] for row in rows[1:]]
 
     def as_names(numbers: Floats) -> list[str]:
-        distinct = len(set(numbers)) == len(numbers) and not (numbers % 1).any()
-        return [f"{number:.0f}" for number in numbers] if distinct else []
+        distinct = len(set(numbers)) == len(numbers) and (on_both_edges or not (numbers % 1).any())
+        return [f"{number:.15g}" for number in numbers] if distinct else []
 
-    rows, readings = printed.rows, [printed]
     if len(rows) > 1 and not printed.header and (header := as_names(rows[0])):
         readings.append(replace(printed, rows=rows[1:], labels=printed.labels[1:], header=header))
     for reading in readings:

@@ -10,11 +10,15 @@ from eigenlens.arrays import Floats, Mask
 
 MOST_SUMMARY_ROWS = 10
 
+TOTAL_WORD = re.compile(
+    r"\b(\w*tota\w+|sum|\w*summe|somm[ae]|suma|(ins)?gesamt|ensemble|overall|mean|average|avg|media"
+    r"|moyenne|mittelwert|разом|[ув]сього|итого|всего|сум+а|середнє|среднее)\b|[合总總小][计計]|平均",
+    re.IGNORECASE,
+)
 SUMMARY_WORD = re.compile(
-    r"\b(\w*tota\w+|sum|summe|somm[ae]|suma|gesamt|all|overall|mean|average|avg|medi[ae]\w*|moyenne"
-    r"|mittelwert|s\.?d|st\.? ?d\w*|dev\w*|var|variance|min|minimum|max|maximum|count|n"
-    r"|rows|records|range|sem?|cv|rsd|q[13]"
-    r"|разом|[ув]сього|итого|всего|сум+а|середнє|среднее)\b|[合总總小][计計]|平均|^\d\d%$",
+    rf"{TOTAL_WORD.pattern}|^\d\d%$|\b(all|medi[ae]\w*|s\.?d|st\.? ?d\w*|dev\w*|écart|var|variance"
+    r"|standardabweichung|min|minim\w+|max|ma(x|ss)im\w+|count|n|rows|records|range|sem?|cv|rsd"
+    r"|q[13])\b|标准差",
     re.IGNORECASE,
 )
 """Such a label never makes a row a total, but it lowers the proof that the arithmetic must give."""
