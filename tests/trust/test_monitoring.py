@@ -59,6 +59,7 @@ def test_a_shifted_sensor_ranks_first_and_the_parts_sum(gap):
         (40, 12, 2, 40),
         (25, 80, 2, 60),
         (24, 30, 2, 40),
+        (120, 150, 2, 6),
         (400, 20, 3, 4),
         (8000, 8, 2, 2),
     ],
@@ -86,6 +87,33 @@ def test_unequal_residual_eigenvalues_get_a_sound_limit():
     found = el.pca(rows, n_components=1, scale="none").monitor()
     assert "three moments" in found.summary()
     assert found.table["q_alarm"].mean() == pytest.approx(0.05, abs=0.006)
+
+
+def test_rows_far_from_normal_get_a_limit_from_their_own_q():
+    rows = sparse.random_array((1500, 100), density=0.02, rng=0, format="csr")
+    found = el.pca(rows, n_components=3).monitor()
+    assert 0.015 < found.table["q_alarm"].mean() < 0.07
+    assert "not one normal population" in " ".join(found.summary().split())
+    as_dense = el.pca(rows.toarray(), n_components=3, scale="none").monitor()
+    assert as_dense.q_limit == pytest.approx(found.q_limit)
+
+
+def test_faults_among_the_fitted_rows_do_not_set_the_limit():
+    rows = factor_table(400, 20)
+    rows[:40] += 4 * np.random.default_rng(1).standard_normal((40, 20))
+    found = el.pca(rows, n_components=3).monitor()
+    assert "Jackson and Mudholkar" in found.summary()
+    assert found.table["q_alarm"].tolist() == [True] * 40 + [False] * 360
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_reading_that_overflows_is_an_alarm():
+    rows = factor_table(30, 4) / 100
+    new, largest = rows[:3].copy(), np.finfo(float).max
+    new[0, 0], new[1], new[2, :2] = largest, [largest, -largest] * 2, [1e200, np.nan]
+    found = el.pca(rows, n_components=2).monitor(new)
+    assert found.table[ALARMS].all(axis=None)
+    assert "3 of 3 rows raise an alarm" in found.summary()
 
 
 def test_leading_components_give_the_limit_of_the_whole_spectrum(monkeypatch):

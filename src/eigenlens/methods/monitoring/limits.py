@@ -1,12 +1,14 @@
 """The control limits of a fit, for its own rows or for new ones."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from eigenlens.arrays import Floats, Mask
+from eigenlens.data.block import Block
+from eigenlens.data.source import add_each
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.methods.monitoring import quantiles
@@ -17,14 +19,20 @@ from eigenlens.methods.monitoring.residual import (
     residual_powers,
     residual_variance,
 )
+from eigenlens.methods.monitoring.spread import Spread, q_as_if_complete
 from eigenlens.model.calibration import Calibration
 from eigenlens.model.record import Model
 from eigenlens.options import check_fraction
 from eigenlens.words import counted
 
 QMethod: TypeAlias = Literal[
-    "jackson-mudholkar", "three moments", "cross-validation", "no residual", "too few rows"
+    "jackson-mudholkar", "three moments", "own q", "cross-validation", "no residual", "too few rows"
 ]
+
+# Faults are few. Once this part of the rows, and so many, pass the 95% limit for normal rows, it is
+# that limit which is at fault.
+TOO_MANY_PART = 0.2
+TOO_MANY_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +63,43 @@ def limits_for_fitted_rows(analysis: Analysis, confidence: float) -> Limits:
     """The beta limit for t2, and Jackson and Mudholkar's for q wherever that holds."""
     model = analysis.model
     n, freedom = _sizes(analysis, confidence)
-    leverage = quantiles.t2_of_fitted_rows(model.n_components, freedom, confidence)
     divisor = (n - model.basis.method.ddof) * freedom / n
+    t2 = divisor * quantiles.t2_of_fitted_rows(model.n_components, freedom, confidence)
     if not has_residual_space(model):
-        return Limits(model, confidence, False, divisor * leverage, np.nan, "no residual")
-    powers = residual_powers(analysis)
+        return Limits(model, confidence, False, t2, np.nan, "no residual")
+    normal = partial(_q_of_normal_rows, residual_powers(analysis), freedom, divisor)
+    usual = residual_variance(model)
+    if (own := _spread_unless_normal(analysis, normal(0.95)[0] * usual)) is not None:
+        q = quantiles.q_from_spread(own, confidence)
+        return Limits(model, confidence, False, t2, q, "own q", own)
+    q, method = normal(confidence)
+    return Limits(model, confidence, False, t2, q * usual, method)
+
+
+def _q_of_normal_rows(
+    powers: Floats, freedom: float, divisor: float, confidence: float
+) -> tuple[float, QMethod]:
+    """As a multiple of the residual variance."""
     q = quantiles.jackson_mudholkar(powers, confidence)
-    method: QMethod = "jackson-mudholkar"
     # The formula takes the eigenvalues as known. Once they fill over a quarter of the degrees of
     # freedom, as in wide tables, it overstates the variance of q by a third and more.
-    if q is None or 1 / powers[1] > freedom / 4:
-        q = quantiles.q_of_fitted_rows(powers, freedom, confidence) * divisor / freedom
-        method = "three moments"
-    q *= residual_variance(model)
-    return Limits(model, confidence, False, divisor * leverage, q, method)
+    if q is not None and 1 / powers[1] <= freedom / 4:
+        return q, "jackson-mudholkar"
+    q = quantiles.q_of_fitted_rows(powers, freedom, confidence)
+    return q * divisor / freedom, "three moments"
+
+
+def _spread_unless_normal(analysis: Analysis, normal_limit: float) -> Calibration | None:
+    """The fitted rows' own spread of q, if far too many of them pass the limit for normal rows."""
+    model = analysis.model
+
+    def look(block: Block) -> tuple[Spread, float]:
+        q, weights = q_as_if_complete(model, block, new_rows=False), block.row_weights()
+        return Spread.of(model, q, weights), float(weights @ (q > normal_limit))
+
+    spread, beyond = analysis.require_rows("Monitoring").source.reduce(look, add_each)
+    own, part = spread.calibration(model), beyond / spread.weight
+    return own if part > TOO_MANY_PART and part * own.count >= TOO_MANY_ROWS else None
 
 
 def limits_for_new_rows(
@@ -96,7 +127,7 @@ def limits_for_new_rows(
         )
     if not calibration.count:
         return Limits(model, confidence, True, t2, np.nan, "too few rows")
-    q = quantiles.q_of_new_rows(calibration, confidence)
+    q = quantiles.q_from_spread(calibration, confidence)
     return Limits(model, confidence, True, t2, q, "cross-validation", calibration)
 
 

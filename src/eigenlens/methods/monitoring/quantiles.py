@@ -75,7 +75,7 @@ def q_of_fitted_rows(powers: Floats, freedom: float, confidence: float) -> float
     return float(max(first + np.sqrt(variance) * pearson(skewness, confidence), 0) * (1 + 1e-9))
 
 
-def q_of_new_rows(calibration: Calibration, confidence: float) -> float:
+def q_from_spread(calibration: Calibration, confidence: float) -> float:
     """A prediction limit for the root of q: Student's t allows for its moments being estimates."""
     from scipy.special import ndtr, stdtrit
 

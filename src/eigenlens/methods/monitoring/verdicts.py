@@ -53,8 +53,9 @@ def judge(limits: Limits, block: Block, rows: Projected | None = None) -> Verdic
     incomplete, empty = gaps_in(block)
     if len(incomplete):
         t2_limits[incomplete], q_limits[incomplete] = limits.with_gaps(empty)
-    t2 = projection.t2(model, rows.scores)
-    return Verdicts(t2, rows.q, t2_limits, q_limits, len(incomplete), _moved(model, block))
+    # A sensor's fault code may be the largest float. It overflows, and NaN would raise no alarm.
+    t2, q = (np.where(np.isnan(d), np.inf, d) for d in (projection.t2(model, rows.scores), rows.q))
+    return Verdicts(t2, q, t2_limits, q_limits, len(incomplete), _moved(model, block))
 
 
 def verdict_columns(limits: Limits, block: Block, rows: Projected) -> dict[Hashable, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.errors import InputError
-from eigenlens.methods.monitoring.limits import Limits
+from eigenlens.methods.monitoring.limits import TOO_MANY_PART, Limits
 from eigenlens.methods.monitoring.tally import Tally, labels_of
 from eigenlens.present.cells import label_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
@@ -21,6 +21,7 @@ SURPRISING = 0.01
 Q_METHODS = {
     "jackson-mudholkar": "Jackson and Mudholkar",
     "three moments": "three moments of the residual eigenvalues",
+    "own q": "fitted to the rows' own q",
     "cross-validation": "fitted to cross-validated q",
     "no residual": "none: no residual space is left",
     "too few rows": "none: too few rows to cross-validate",
@@ -145,7 +146,13 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
 
 
 def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
-    if not limits.new_rows and _beyond_chance(limits, found):
+    if limits.q_method == "own q":
+        yield (
+            f"Over {TOO_MANY_PART:.0%} of the rows pass the 95% limit for q of normal rows, so "
+            "they are not one normal population: they may be counts, sparse or in groups. The "
+            "limit for q is fitted to their own q instead, and marks only the most extreme."
+        )
+    elif not limits.new_rows and _beyond_chance(limits, found):
         yield (
             "The limits for fitted rows assume one normal population. Groups, counts and skewed "
             "variables raise alarms too."
