@@ -87,6 +87,8 @@ def test_text_stays_text_in_csv(awkward, tmp_path):
 
 def test_a_table_too_long_for_a_sheet_is_refused(penguins, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 342)
+    unbuilt = property(lambda _: pytest.fail("The table was built before it was refused."))
+    monkeypatch.setattr(type(penguins.observations), "scores", unbuilt)
     (tmp_path / "all.xlsx").write_text("earlier")
     with pytest.raises(el.InputError, match=r"342 rows.*folder of CSV"):
         penguins.export(tmp_path / "all.xlsx")

@@ -9,6 +9,7 @@ from scipy import sparse, stats
 import eigenlens as el
 from eigenlens.data import memory
 from eigenlens.present.document import charts
+from eigenlens.present.figures.arrows import arrow_traces
 from eigenlens.present.figures.cloud import SAMPLE_SIZE, cloud_of
 from tests.support import A, assert_close, factor_table, r_path, r_table
 
@@ -188,3 +189,13 @@ def test_one_variable_is_drawn_along_its_only_component():
 def test_bad_options_are_explained(penguins, name, options, message):
     with pytest.raises(el.InputError, match=message):
         getattr(penguins.plot, name)(**options)
+
+
+def test_an_arrows_label_keeps_off_the_points():
+    def label_at(dots):
+        ranges = np.array([[-3.0, 3.0], [-3.0, 3.0]])
+        *_, label = arrow_traces(np.array([[1.0, 0.0]]), ["mass"], ["black"], "xy", ranges, dots)
+        return label["x"][0], label["y"][0]
+
+    assert label_at(np.empty((0, 2)))[1] == 0
+    assert abs(label_at(np.column_stack([np.linspace(1, 3, 40), np.zeros(40)]))[1]) > 0.1

@@ -1,6 +1,7 @@
 """Numbers and labels as text."""
 
 import math
+import unicodedata
 from numbers import Integral, Real
 from typing import Any
 
@@ -18,7 +19,8 @@ def formatted(value: Any, style: Style = "number") -> str:
     if style == "count" or (style == "number" and isinstance(value, Integral)):
         return f"{number:,.0f}"
     if style == "small percent" and 0 < number < 0.01:
-        return f"{100 * number:.{1 - math.floor(math.log10(100 * number))}f}%"
+        percent = float(f"{100 * number:.2g}")
+        return f"{percent:.{1 - math.floor(math.log10(percent))}f}%"
     if style in ("percent", "small percent"):
         return f"{number:z.1%}"
     if style == "p":
@@ -42,6 +44,20 @@ def label_text(label: Any) -> str:
     if isinstance(label, pd.Timestamp) and label == label.normalize():
         return str(label.date())
     return ": ".join(map(label_text, label)) if isinstance(label, tuple) else str(label)
+
+
+def name_text(name: object, longest: int = 40) -> str:
+    """A label of at most `longest` characters. Long names often differ only at the end."""
+    text, tail = label_text(name), longest // 3
+    if len(text) <= longest:
+        return text
+    return f"{text[: longest - tail - 1].rstrip()}…{text[-tail:].lstrip()}"
+
+
+def text_width(text: str) -> int:
+    """Terminal cells: a Chinese character takes two, and an accent none."""
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
 
 
 def p_value_text(p: float) -> str:

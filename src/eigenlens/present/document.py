@@ -65,6 +65,8 @@ class Exhibit:
     depth: Depth = Depth.REPORT
     per_row: bool = False
     """Whether it has a row for each observation. JSON leaves such tables out."""
+    length: Callable[[], int] | None = None
+    """Its number of rows, where that is much cheaper to find than the table."""
     priority: Callable[[pd.DataFrame], Any] | None = None
     """A number for each row: the highest are shown if not all can be. Else the first are."""
     dim_below: float | None = None
@@ -72,7 +74,7 @@ class Exhibit:
     corner: str = ""
     """Heads the row labels in a summary, where `title` is too long for that."""
     headings: Mapping[Hashable, str] = field(default_factory=dict)
-    """What a page calls a column, where its name is one for programs."""
+    """What a summary or report calls a column, where its name is one for programs."""
 
     def whole(self) -> pd.DataFrame:
         """The table in memory, also where `build` gives a lazy one."""

@@ -1,6 +1,6 @@
 """Putting a column of loadings into words."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -8,8 +8,8 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, Indices
 from eigenlens.interpret.advice import LEAST_SPECTRUM_POINTS, ordered_positions
-from eigenlens.present.cells import label_text
-from eigenlens.words import joined, shortened
+from eigenlens.present.cells import name_text
+from eigenlens.words import joined
 
 MOST_NAMED = 4
 # From these, a column's share of a component and a level's v-test are worth a sentence.
@@ -19,10 +19,6 @@ NOTABLE_V = 2.0
 MAIN_FRACTION = 0.55
 # Names that merely count, as x1, x2, ..., are read as a spectrum only if there are this many.
 LEAST_COUNTED_POINTS = 100
-
-
-def name_text(name: object, longest: int = 40) -> str:
-    return shortened(label_text(name), longest)
 
 
 def names_text(names: Iterable[object]) -> str:
@@ -47,6 +43,12 @@ def _spectrum_positions(names: tuple[Hashable, ...]) -> Floats | None:
     if positions is None or (positions.min() in (0, 1) and len(names) < LEAST_COUNTED_POINTS):
         return None
     return positions
+
+
+def component_sentences(loadings: pd.DataFrame, shares: Iterable[float]) -> Iterator[str]:
+    """'PC1 (68.8%) rises with a and b.', for each column."""
+    for (name, column), share in zip(loadings.items(), shares, strict=False):
+        yield f"{name_text(name)} ({share:.1%}) {component_reading(column)}."
 
 
 def component_reading(loadings: pd.Series) -> str:

@@ -1,17 +1,18 @@
 """Sections as plain text."""
 
-import textwrap
-import unicodedata
+import re
 from collections.abc import Iterable, Iterator
 
-from eigenlens.present.cells import formatted_columns, label_text
+from eigenlens.present.cells import formatted_columns, name_text, text_width
 from eigenlens.present.document import Depth, Exhibit, Prose, Section
-from eigenlens.words import harmless, shortened
+from eigenlens.words import harmless
 
 WIDTH = 96
 MOST_ROWS = 12
 MOST_COLUMNS = 7
 LONGEST_LABEL = 28
+# A line never breaks inside "n - 1" or "p < 0.001", which would also look like a bullet.
+_BREAK = re.compile(r"(?<! [-*=<>]) (?![-*=<>] )")
 
 
 def render(sections: Iterable[Section], width: int = WIDTH, bold: bool = False) -> str:
@@ -35,13 +36,15 @@ def render(sections: Iterable[Section], width: int = WIDTH, bold: bool = False) 
 def _prose(prose: Prose, width: int) -> Iterator[str]:
     first, later = ("* ", "  ") if prose.bullets else ("", "")
     for text in prose.write():
-        yield textwrap.fill(
-            harmless(text),
-            width,
-            initial_indent=first,
-            subsequent_indent=later,
-            break_on_hyphens=False,
-        )
+        line, *words = _BREAK.split(harmless(text))
+        line = first + line
+        for word in words:
+            if text_width(line) + 1 + text_width(word) <= width:
+                line += " " + word
+            else:
+                yield line
+                line = later + word
+        yield line
 
 
 def _table(exhibit: Exhibit) -> Iterator[str]:
@@ -51,7 +54,8 @@ def _table(exhibit: Exhibit) -> Iterator[str]:
     columns = [_aligned([exhibit.corner or exhibit.title, *map(_label, table.index)], left=True)]
     cells = formatted_columns(exhibit, table)
     for name, dtype, texts in zip(table.columns, table.dtypes, cells, strict=True):
-        columns.append(_aligned([_label(name), *texts], left=dtype.kind == "O"))
+        heading = _label(exhibit.headings.get(name, name))
+        columns.append(_aligned([heading, *texts], left=dtype.kind == "O"))
     for row in zip(*columns, strict=True):
         yield ("  " + "  ".join(row)).rstrip()
     if remark:
@@ -59,7 +63,7 @@ def _table(exhibit: Exhibit) -> Iterator[str]:
 
 
 def _label(label: object) -> str:
-    return shortened(label_text(label), LONGEST_LABEL)
+    return name_text(label, LONGEST_LABEL)
 
 
 def _aligned(texts: list[str], left: bool) -> list[str]:
@@ -67,9 +71,3 @@ def _aligned(texts: list[str], left: bool) -> list[str]:
     widest = max(map(text_width, texts))
     pads = (" " * (widest - text_width(text)) for text in texts)
     return [text + pad if left else pad + text for text, pad in zip(texts, pads, strict=True)]
-
-
-def text_width(text: str) -> int:
-    """Terminal cells: a Chinese character takes two, and an accent none."""
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)

@@ -40,14 +40,20 @@ def write_workbook(document: Document, path: Path) -> None:
 
 
 def _fitting(exhibit: Exhibit) -> pd.DataFrame:
+    if exhibit.length is not None:
+        _check_size(exhibit, exhibit.length(), "rows", MOST_ROWS - 1)
     table = exhibit.build()
-    rows, columns = len(table), len(table.columns)
-    if rows >= MOST_ROWS or columns + 2 > MOST_COLUMNS:
-        raise InputError(
-            f"The table {exhibit.name!r} has {rows:,} rows and {columns:,} columns, but a sheet "
-            f"holds {MOST_ROWS:,} by {MOST_COLUMNS:,}, labels included. {_REMEDY}"
-        )
+    _check_size(exhibit, len(table), "rows", MOST_ROWS - 1)
+    _check_size(exhibit, len(table.columns), "columns", MOST_COLUMNS - 2)
     return table if isinstance(table, pd.DataFrame) else table.compute()
+
+
+def _check_size(exhibit: Exhibit, count: int, what: str, most: int) -> None:
+    if count > most:
+        raise InputError(
+            f"The table {exhibit.name!r} has {count:,} {what}, but a sheet has room for {most:,} "
+            f"beside the labels. {_REMEDY}"
+        )
 
 
 def _write_summary(book: Any, sheet: Any, document: Document, contents: dict[str, Exhibit]) -> None:

@@ -10,25 +10,25 @@ from typing import TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Floats, Indices
+from eigenlens.present.cells import name_text, text_width
 from eigenlens.present.figures.scores import hover
-from eigenlens.present.figures.style import FAINT, INK, Trace, all_escaped
-from eigenlens.present.readings import name_text
-from eigenlens.present.terminal import text_width
+from eigenlens.present.figures.style import INK, MUTED, Trace, all_escaped
 
 MOST_ARROWS = 24
 ARROWS_OF_MANY = 12
 SECTOR_DEGREES = 15
 LONGEST_LABEL = 24
+MOST_AVOIDED = 400
 
 Pair: TypeAlias = tuple[float, ...]
 
 # In pixels: a plane at its usual size, and on a phone, for which a trace's `meta` has the changes.
-FRAME, NARROW_FRAME = (660.0, 450.0), (350.0, 340.0)
+FRAME, NARROW_FRAME = (610.0, 450.0), (350.0, 340.0)
 # The gap after a tip, a line of text, and a letter.
 GAP, LINE, LETTER = 5.0, 15.0, 7.0
 _ALIGNMENTS = {-1: "middle left", 0: "middle center", 1: "middle right"}
-_HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 1) for y in (-1, 1))
-_LEADER = {"color": FAINT, "width": 1}
+_HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1.5, 0, 1.5) for y in (-1.5, 0, 1.5))
+_LEADER = {"color": MUTED, "width": 0.7}
 _SHAFT = np.linspace(0.1, 1, 24)
 
 
@@ -50,10 +50,12 @@ def arrow_traces(
     colours: Sequence[str],
     axes: Sequence[str],
     ranges: Floats,
+    points: Floats,
 ) -> Iterator[Trace]:
     """Arrows in a frame whose two axes cover at least `ranges`, a (low, high) for each.
 
-    Those beyond the last of `colours` are supplementary, and dashed.
+    Those beyond the last of `colours` are supplementary, and dashed. Labels keep off `points`
+    where there is room nearby.
     """
     head = {"symbol": "arrow", "angleref": "previous", "size": [0, 11], "opacity": 1}
     for number, ((x, y), name) in enumerate(zip(tips.tolist(), all_escaped(names), strict=True)):
@@ -70,7 +72,10 @@ def arrow_traces(
             "showlegend": False,
         }
     texts = [name_text(name, LONGEST_LABEL) for name in names]
-    (leaders, labels), narrow = (_layout(tips, texts, ranges, f) for f in (FRAME, NARROW_FRAME))
+    avoided = points[:: len(points) // MOST_AVOIDED + 1]
+    (leaders, labels), narrow = (
+        _layout(tips, texts, ranges, frame, avoided) for frame in (FRAME, NARROW_FRAME)
+    )
     common = {"hoverinfo": "skip", "showlegend": False, "cliponaxis": False}
     yield {"mode": "lines", **leaders, "meta": {"narrow": narrow[0]}, "line": _LEADER, **common}
     styles = ["normal"] * len(colours) + ["italic"] * (len(names) - len(colours))
@@ -84,12 +89,20 @@ def arrow_traces(
     }
 
 
-def _layout(tips: Floats, texts: Sequence[str], ranges: Floats, frame: Pair) -> tuple[Trace, Trace]:
+def _layout(
+    tips: Floats, texts: Sequence[str], ranges: Floats, frame: Pair, points: Floats
+) -> tuple[Trace, Trace]:
     """The lines that lead to labels far from their tips, and the labels' places."""
     scale = (frame / np.ptp(ranges, axis=1)).min()
     widths = tuple(LETTER * text_width(text) for text in texts)
     middle = tuple((ranges.mean(axis=1) * scale).tolist())
-    anchors, sides = _placed(tuple(map(tuple, (tips * scale).tolist())), widths, middle, frame)
+    anchors, sides = _placed(
+        (tips * scale).astype(float).tobytes(),
+        (points * scale).astype(float).tobytes(),
+        widths,
+        middle,
+        frame,
+    )
     moved = np.hypot(*(anchors - tips * scale).T) > LINE
     starts, ends = tips[moved], anchors[moved] / scale
     ends[:, 1] -= (sides[moved] == 0) * np.sign(ends[:, 1] - starts[:, 1]) * LINE / 2 / scale
@@ -101,10 +114,13 @@ def _layout(tips: Floats, texts: Sequence[str], ranges: Floats, frame: Pair) -> 
 
 @lru_cache(maxsize=64)
 def _placed(
-    tips: tuple[Pair, ...], widths: tuple[float, ...], middle: Pair, frame: Pair
+    tips: bytes, points: bytes, widths: tuple[float, ...], middle: Pair, frame: Pair
 ) -> tuple[Floats, Indices]:
-    """Each label's anchor in pixels, and the side of it on which the text lies. The first win."""
-    ends = np.array(tips)
+    """Each label's anchor in pixels, and the side of it on which the text lies. The first win.
+
+    Places come as bytes, which the cache can hash: a report draws each plane in many colourings.
+    """
+    ends, dots = np.frombuffer(tips).reshape(-1, 2), np.frombuffer(points).reshape(-1, 2).T
     shafts = (ends[:, None] * _SHAFT[:, None]).reshape(-1, 2).T
     anchors, sides = np.empty_like(ends), np.empty(len(ends), np.intp)
     # Each placed label's centre, across and up, and half its width with a margin.
@@ -116,6 +132,13 @@ def _placed(
         across, up, reach = taken[:, :number]
         costs += 1e4 * ((abs(x - across) < wide + reach) & (abs(y - up) < LINE - 0.1)).sum(axis=1)
         costs += 12 * ((abs(x - shafts[0]) < wide) & (abs(y - shafts[1]) < high)).sum(axis=1)
+        covered = ((abs(x - dots[0]) < wide + 3) & (abs(y - dots[1]) < high + 3)).sum(axis=1)
+        costs += 22 * np.sqrt(covered)
+        # The line that leads to a label should not strike through another.
+        for part in (0.25, 0.5, 0.75):
+            on_way = tip + part * (places - tip)
+            struck = (abs(on_way[:, :1] - across) < reach) & (abs(on_way[:, 1:] - up) < high)
+            costs += 30 * struck.any(axis=1)
         outside = abs(np.hstack([x, y]) - middle) + np.array([wide, high]) - np.divide(frame, 2)
         costs += 20 * np.maximum(outside, 0).sum(axis=1)
         # A label that lies nearer to another tip would seem to name that one.
@@ -136,7 +159,11 @@ def _candidates(tip: Floats) -> tuple[Floats, Indices, Floats]:
     offsets = np.column_stack(
         [lean * (GAP + abs(rise) / 6), rise + (lean == 0) * np.sign(rise) * 3]
     )
+    beside = (lean != 0) & (abs(rise) <= LINE)
+    farther = [offsets[beside] + np.outer(lean[beside], [step, 0]) for step in (18, 36)]
+    lean = np.concatenate([lean, lean[beside], lean[beside]])
+    offsets = np.vstack([offsets, *farther])
     direction = tip / (np.hypot(*tip) or 1)
     outward = offsets @ direction / np.maximum(np.hypot(*offsets.T), 1)
-    costs = np.hypot(*offsets.T) + 14 * (1 - outward) + 1e3 * ((lean == 0) & (rise == 0))
+    costs = np.hypot(*offsets.T) + 14 * (1 - outward) + 1e3 * ~offsets.any(axis=1)
     return tip + offsets, lean, costs

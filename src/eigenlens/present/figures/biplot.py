@@ -57,7 +57,7 @@ def biplot(
     x, y = ({"range": ends} for ends in ranges.tolist())
     traces = [
         *point_traces(cloud, points, axes, colouring, fade=0.65),
-        *arrow_traces(tips, shown.index.tolist(), [INK] * len(shown), axes, ranges),
+        *arrow_traces(tips, shown.index.tolist(), [INK] * len(shown), axes, ranges, points),
         *label_traces(cloud, points, outlyingness(points), labels),
         *supplementary_traces(supplementary, axes),
     ]

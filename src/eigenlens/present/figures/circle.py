@@ -64,6 +64,7 @@ def circle_plot(
         remark += " Dashed arrows are supplementary variables."
     reach = REACH * max(1.0, float(abs(tips).max()))
     ranges = np.array([[-reach, reach]] * 2)
-    traces += arrow_traces(arrows.to_numpy(), arrows.index.tolist(), colours, axes, ranges)
+    names, marked = arrows.index.tolist(), tips[dots if len(chosen) < len(tips) else dots[:0]]
+    traces += arrow_traces(arrows.to_numpy(), names, colours, axes, ranges, marked)
     frame = {"range": [-reach, reach], "dtick": 0.5}
     return plane(traces, title, axes, remark.strip(), xaxis=frame, yaxis=frame)

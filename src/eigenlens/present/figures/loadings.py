@@ -33,6 +33,14 @@ MOST_LINE_POINTS = 4000
 MOST_LINKED = 6
 MOST_LINKS = 8
 NEGATIVE, POSITIVE = DIVERGING[0][1], DIVERGING[-1][1]
+# Light enough for black figures throughout. On a darker scale neither black nor white reads midway.
+UNDER_TEXT = [
+    [0, "#4393c3"],
+    [0.25, "#a7d0e4"],
+    [0.5, "#f7f7f7"],
+    [0.75, "#f7b799"],
+    [1, "#d6604d"],
+]
 
 
 def loadings_plot(
@@ -76,7 +84,7 @@ def heat_map(
         "z": values,
         "zmin": -end,
         "zmax": end,
-        "colorscale": DIVERGING,
+        "colorscale": UNDER_TEXT if written else DIVERGING,
         "colorbar": colour_bar(what, len=150, lenmode="pixels", y=1, yanchor="top"),
         "hovertext": [[f"{row}<br>{column}" for column in columns] for row in rows],
         "hovertemplate": f"%{{hovertext}}<br>{what}: %{{z:.3~g}}<extra></extra>",
@@ -88,6 +96,7 @@ def heat_map(
         trace |= {
             "text": texts,
             "texttemplate": "%{text}",
+            "textfont": {"color": "black"},
             "xgap": 2,
             "ygap": 2,
             "showscale": False,

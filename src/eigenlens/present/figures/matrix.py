@@ -17,7 +17,7 @@ from eigenlens.present.readings import spectrum_positions
 
 MOST_NAMED = 36
 MOST_OF_A_SPECTRUM = 72
-MOST_WRITTEN = 12
+MOST_WRITTEN = 14
 # Past this, a pass over the few drawn variables is cheaper than forming the whole matrix.
 MOST_FOR_THE_WHOLE_MATRIX = 1000
 
@@ -42,7 +42,7 @@ def matrix_plot(fit: Interpretation) -> Figure:
     texts = all_escaped(names, 60)
     ticks = named_axis(names, constrain="domain")
     if n > MOST_NAMED:
-        ticks |= {key: ticks[key][::6] for key in ("tickvals", "ticktext")}
+        ticks |= {key: ticks[key][::8] for key in ("tickvals", "ticktext")}
     trace = heat_map(_correlations(fit, chosen), texts, texts, "correlation", n <= MOST_WRITTEN)
     return figure(
         [trace],

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from eigenlens.present.cells import label_text
-from eigenlens.words import harmless, shortened
+from eigenlens.present.cells import name_text
+from eigenlens.words import harmless
 
 Figure: TypeAlias = dict[str, Any]
 Trace: TypeAlias = dict[str, Any]
@@ -76,7 +76,7 @@ TEMPLATE = {
 
 def escaped(label: object, longest: int = 200) -> str:
     """A name as Plotly must get it anywhere, since it reads tags, $formulas$ and %{fields}."""
-    text = html.escape(harmless(shortened(label_text(label), longest)), quote=False)
+    text = html.escape(harmless(name_text(label, longest)), quote=False)
     return text.replace("$", "&#36;").replace("%{", "&#37;{")
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from eigenlens.present.cells import formatted_columns, label_text
+from eigenlens.present.cells import formatted_columns, name_text
 from eigenlens.present.document import Exhibit, Prose
-from eigenlens.words import harmless, shortened
+from eigenlens.words import harmless
 
 FOLDER = Path(__file__).parent
 
@@ -68,7 +68,7 @@ def table_block(exhibit: Exhibit, most_rows: int, most_columns: int) -> dict[str
 
 
 def _label(label: object) -> str:
-    return harmless(shortened(label_text(label), 120))
+    return harmless(name_text(label, 120))
 
 
 def _cell(value: Any, text: str, dim_below: float | None) -> Cell:

@@ -6,12 +6,13 @@ from itertools import combinations
 from typing import Any
 
 from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Chart, Choices
 from eigenlens.present.figures.cloud import axis_count
 from eigenlens.present.figures.matrix import matrix_plot
 from eigenlens.present.figures.ordination import Ordination
 from eigenlens.present.figures.scree import scree_plot
-from eigenlens.present.readings import NOTABLE_SHARE, name_text, spectrum_positions
+from eigenlens.present.readings import NOTABLE_SHARE, spectrum_positions
 
 MOST_COLOURINGS = 4
 MOST_CONTRIBUTION_CHARTS = 10

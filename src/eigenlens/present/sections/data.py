@@ -5,9 +5,9 @@ from pathlib import Path
 
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.model.record import Method, Model
-from eigenlens.present.cells import label_text
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Exhibit, Prose, Section
-from eigenlens.words import counted, joined, shortened
+from eigenlens.words import counted, joined
 
 _CENTRING = {
     "mean": "centred",
@@ -81,5 +81,5 @@ def _description(fit: Interpretation) -> Iterator[str]:
     model, path = fit.model, fit.analysis.path
     size, names = size_text(model), model.variables
     source = "" if path is None else f" from {'standard input' if path == '-' else Path(path).name}"
-    yield f"{size}{source}: {joined((shortened(label_text(name), 40) for name in names), 12)}."
+    yield f"{size}{source}: {joined(map(name_text, names), 12)}."
     yield treatment(model.basis.method)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from eigenlens.interpret.components import equations, shares
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.present.cells import label_text
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
-from eigenlens.present.readings import MOST_NAMED, component_reading
+from eigenlens.present.readings import MOST_NAMED, component_sentences
 from eigenlens.present.sections.charts import variable_charts
 from eigenlens.present.sections.portraits import portraits
-from eigenlens.words import counted, joined, shortened
+from eigenlens.words import counted, joined
 
 MOST_DESCRIBED = 6
 POORLY_SHOWN = 0.5
@@ -64,24 +64,20 @@ def strongest(table: pd.DataFrame) -> pd.Series:
 
 
 def _readings(fit: Interpretation, most: int = MOST_DESCRIBED) -> Iterator[str]:
-    loadings = fit.variables.loadings
-    for (name, column), share in zip(
-        loadings.iloc[:, :most].items(), shares(fit.model), strict=False
-    ):
-        yield f"{name} ({share:.1%}) {component_reading(column)}."
+    return component_sentences(fit.variables.loadings.iloc[:, :most], shares(fit.model))
 
 
 def _representation(fit: Interpretation) -> Iterator[str]:
     communalities = fit.variables.communalities.sort_values(kind="stable")
     poor = communalities[communalities < POORLY_SHOWN]
     if len(poor):
-        listed = (f"{shortened(label_text(name), 40)} ({part:.0%})" for name, part in poor.items())
+        listed = (f"{name_text(name)} ({part:.0%})" for name, part in poor.items())
         yield (
             f"The kept components represent {counted(len(poor), 'variable')} poorly, showing less "
             f"than half of {joined(listed, MOST_NAMED)}."
         )
     elif communalities.iloc[0] < 0.995:
-        name, part = shortened(label_text(communalities.index[0])), communalities.iloc[0]
+        name, part = name_text(communalities.index[0]), communalities.iloc[0]
         yield f"The least well represented variable is {name}, of which {part:.0%} is shown."
 
 

@@ -1,14 +1,15 @@
 """The rows that stand out, and the tables of all rows."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.present.cells import formatted, label_text
+from eigenlens.present.cells import formatted, name_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section, Style
 from eigenlens.present.sections.charts import row_charts
-from eigenlens.words import joined, shortened
+from eigenlens.words import joined
 
 # Rows dominate when each weighs this many times the average row, and this much of the whole.
 DOMINANT_MULTIPLE = 2.0
@@ -48,19 +49,16 @@ def observations_section(fit: Interpretation) -> Section:
             distances,
         ),
     }
+    of_rows = partial(Exhibit, depth=Depth.EXPORT, per_row=True, length=lambda: fit.extremes.count)
     for name, (title, guide, build) in tables.items():
         style: Style = "small percent" if name.startswith("row_") else "number"
-        items.append(Exhibit(name, title, guide, build, style, depth=Depth.EXPORT, per_row=True))
+        items.append(of_rows(name, title, guide, build, style))
     return Section("The observations", items, lambda: _dominance(fit))
-
-
-def _row(label: object) -> str:
-    return shortened(label_text(label), 30)
 
 
 def _weightiest(fit: Interpretation) -> Iterator[str]:
     parts = fit.extremes.weightiest["contribution"].iloc[:3]
-    rows = joined(f"{_row(label)} ({_percent(part)})" for label, part in parts.items())
+    rows = joined(f"{name_text(label)} ({_percent(part)})" for label, part in parts.items())
     average = _percent(1 / fit.extremes.count)
     yield f"The rows that weigh most in the kept components are {rows}; the average is {average}."
 
@@ -71,7 +69,7 @@ def _dominance(fit: Interpretation) -> Iterator[str]:
     if heavy.sum() >= DOMINANT_SHARE:
         subject = "Row {} alone makes" if len(heavy) == 1 else "Rows {} alone make"
         yield (
-            f"{subject.format(joined(map(_row, heavy.index)))} {heavy.sum():.0%} of the kept "
+            f"{subject.format(joined(map(name_text, heavy.index)))} {heavy.sum():.0%} of the kept "
             "components: a sensitivity analysis tells whether the result depends on that."
         )
 
@@ -79,7 +77,7 @@ def _dominance(fit: Interpretation) -> Iterator[str]:
 def _worst_shown(fit: Interpretation) -> Iterator[str]:
     extremes = fit.extremes
     if extremes.mean_q > 1e-12 * fit.model.basis.total_variance:
-        label, q = _row(extremes.worst_shown.index[0]), extremes.worst_shown["q"].iloc[0]
+        label, q = name_text(extremes.worst_shown.index[0]), extremes.worst_shown["q"].iloc[0]
         yield (
             f"Row {label} lies farthest from the components "
             f"(q = {formatted(q)}, against an average of {formatted(extremes.mean_q)})."

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenlens.interpret.components import shares, verdict
 from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Depth, Prose
 from eigenlens.present.figures.cloud import MOST_AXES, cloud_of
 from eigenlens.present.readings import (
@@ -14,8 +15,8 @@ from eigenlens.present.readings import (
     NOTABLE_SHARE,
     NOTABLE_V,
     component_reading,
+    component_sentences,
     main_variables,
-    name_text,
     spectrum_positions,
 )
 from eigenlens.words import joined
@@ -39,10 +40,9 @@ def portraits(fit: Interpretation) -> Iterator[Prose]:
 
 def _further(fit: Interpretation) -> Iterator[str]:
     loadings, parts = fit.variables.loadings, shares(fit.model)
-    for place, (name, column) in enumerate(
-        loadings.iloc[:, MOST_AXES:MOST_READ].items(), MOST_AXES
-    ):
-        yield f"{name_text(name)} ({parts[place]:.1%}) {component_reading(column)}."
+    yield from component_sentences(loadings.iloc[:, MOST_AXES:MOST_READ], parts[MOST_AXES:])
+    if fit.model.n_components > MOST_READ:
+        yield f"An export holds the loadings of all {fit.model.n_components:,} components."
 
 
 def _paragraph(fit: Interpretation, place: int) -> list[str]:

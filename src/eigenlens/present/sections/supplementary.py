@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.present.cells import label_text
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.readings import NOTABLE_SHARE, NOTABLE_V
 from eigenlens.present.sections.meaning import strongest
-from eigenlens.words import shortened
 
 MOST_DESCRIBED = 5
 
@@ -79,7 +78,7 @@ def _readings(fit: Interpretation, findings: bool = False) -> list[str]:
 def _numbers(fit: Interpretation) -> Iterator[tuple[float, str]]:
     for name, row in fit.supplementary.variables.correlations.iterrows():
         component = row.abs().idxmax()
-        r, text = row[component], shortened(label_text(name))
+        r, text = row[component], name_text(name)
         if r**2 < NOTABLE_SHARE:
             yield r**2, f"{text} has little to do with any kept component (|r| up to {abs(r):.2f})."
         else:
@@ -90,11 +89,11 @@ def _categories(fit: Interpretation) -> Iterator[tuple[float, str]]:
     categories = fit.supplementary.categories
     scores, v_tests = categories.scores, categories.v_tests
     for name, row in categories.eta2.iterrows():
-        component, share, text = row.idxmax(), row.max(), shortened(label_text(name))
+        component, share, text = row.idxmax(), row.max(), name_text(name)
         own = [column == name for column, _ in scores.index]
         if share < NOTABLE_SHARE or v_tests.loc[own, component].abs().max() < NOTABLE_V:
             yield 0.0, f"{text} does not clearly divide the rows on any kept component."
             continue
         means = scores.loc[own, component]
-        low, high = (shortened(label_text(end[1])) for end in (means.idxmin(), means.idxmax()))
+        low, high = (name_text(end[1]) for end in (means.idxmin(), means.idxmax()))
         yield share, f"{text} explains {share:.0%} of {component}: {high} is highest, {low} lowest."

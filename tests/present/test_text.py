@@ -1,0 +1,40 @@
+"""Names and sentences in the terminal and in figures."""
+
+import pandas as pd
+
+import eigenlens as el
+from eigenlens.present.cells import formatted, text_width
+from eigenlens.present.document import Prose, Section
+from eigenlens.present.terminal import render
+from tests.support import factor_table
+
+
+def lines_of(text, width):
+    return render([Section("Title", [Prose(lambda: [text])])], width).splitlines()[2:]
+
+
+def test_no_line_breaks_inside_a_formula():
+    text = "Variances divide by n - 1. The test gives p < 0.001 and r = 0.58."
+    for width in range(12, 70):
+        lines = lines_of(text, width)
+        assert " ".join(lines) == text
+        assert max(map(len, lines)) <= width
+        for formula in ("n - 1.", "p < 0.001", "r = 0.58."):
+            assert any(formula in line for line in lines)
+
+
+def test_wide_characters_count_twice_in_a_line():
+    assert [text_width(line) for line in lines_of(" ".join(["土壤有机质"] * 6), 35)] == [32, 32]
+
+
+def test_long_names_that_differ_at_the_end_are_told_apart():
+    ends = ["speed", "price", "staff"]
+    names = [f"How satisfied are you overall with the service that you got: {end}" for end in ends]
+    fit = el.pca(pd.DataFrame(factor_table(30, 3), columns=names))
+    assert [text[-5:] for text in fit.plot.loadings().layout.yaxis.ticktext] == ends
+    assert all(f"got: {end}" in " ".join(fit.summary().split()) for end in ends)
+
+
+def test_a_small_percentage_keeps_two_digits_when_it_rounds_up():
+    texts = [formatted(part, "small percent") for part in (0.00011, 0.0000999, 0.00999)]
+    assert texts == ["0.011%", "0.010%", "1.0%"]
