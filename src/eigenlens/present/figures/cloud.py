@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eigenlens.arrays import Floats, Indices, Mask, dense
+from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.block import Block
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import keeping
@@ -73,21 +73,6 @@ def cloud_of(analysis: Analysis, count: int = 1) -> Cloud:
     if known is None or known.n_axes < count:
         _CLOUDS[analysis] = known = _gather(analysis, max(count, axis_count(analysis.model)))
     return known
-
-
-def variable_values(analysis: Analysis, cloud: Cloud, variable: int) -> Floats:
-    """One analysed variable in the rows of the cloud."""
-    source = analysis.require_rows("A figure of the rows").source
-    values, start = [], 0
-    for column in source.map(partial(_column, variable)):
-        places = cloud.places[(cloud.places >= start) & (cloud.places < start + len(column))]
-        values.append(column[places - start])
-        start += len(column)
-    return np.concatenate(values)
-
-
-def _column(variable: int, block: Block) -> Floats:
-    return dense(block.values[:, [variable]])[:, 0].astype(float)
 
 
 @dataclass(frozen=True, eq=False)

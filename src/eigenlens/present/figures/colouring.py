@@ -2,13 +2,20 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, Indices
+from eigenlens.arrays import Floats, Indices, dense, ratio
+from eigenlens.data.block import Block
+from eigenlens.errors import InputError
+from eigenlens.fitting.analysis import Analysis
 from eigenlens.present.cells import label_text
+from eigenlens.present.figures.cloud import Cloud
+from eigenlens.present.figures.picking import in_cloud
 from eigenlens.present.figures.style import (
     BLUE,
     FAINT,
@@ -17,6 +24,7 @@ from eigenlens.present.figures.style import (
     escaped,
     group_style,
 )
+from eigenlens.words import counted, named, quoted, suggestion
 
 MOST_GROUPS = 16
 
@@ -41,8 +49,59 @@ class Colouring:
     groups: Sequence[Group]
 
 
+_GROUPINGS: WeakKeyDictionary[Cloud, dict[Hashable, Colouring]] = WeakKeyDictionary()
+
+
 def plain(n_rows: int) -> Colouring:
     return Colouring("", [Group("", np.arange(n_rows), {"color": BLUE}, outlined=True)])
+
+
+def by_name(analysis: Analysis, color: Hashable, cloud: Cloud, points: Floats) -> Colouring:
+    """By a supplementary column, a variable, or the "cos2" of the plane that `points` lie in."""
+    training, variables = analysis.require_rows("A figure of the rows"), analysis.model.variables
+    roles = training.dataset.roles
+    known = {str(name): name for name in ("cos2", *variables, *roles.extras)}
+    if str(color) not in known:
+        raise InputError(
+            f"color names {quoted(color)}, which is no variable or supplementary column. "
+            + suggestion(color, [*roles.extras, *known])
+        )
+    name = known[str(color)]
+    if name in roles.categories:
+        # A report asks for the same groups on every plane.
+        groupings = _GROUPINGS.setdefault(cloud, {})
+        if name not in groupings:
+            groupings[name] = by_category(name, cloud.columns[name])
+        return groupings[name]
+    if name in roles.numbers:
+        values = cloud.columns[name].to_numpy(float, na_value=np.nan)
+    elif name in variables:
+        values = in_cloud(cloud, training.source, partial(_column, variables.index(name)))
+    else:
+        values = ratio(np.square(points).sum(axis=1), cloud.squared_distances)
+    return by_number(name, values)
+
+
+def by_values(values: Any, cloud: Cloud) -> Colouring:
+    """A Series is matched by label, and anything else by order."""
+    labelled = isinstance(values, pd.Series) and values.index.is_unique
+    if labelled and cloud.labels.isin(values.index).all():
+        column = values.loc[cloud.labels]
+    elif labelled and not isinstance(values.index, pd.RangeIndex):
+        absent = cloud.labels[~cloud.labels.isin(values.index)]
+        raise InputError(f"color is matched by label, and has no value for {named(absent, 3)}.")
+    elif np.ndim(values) == 1 and len(values) == cloud.n_rows:
+        column = pd.Series(values).iloc[cloud.places]
+    else:
+        raise InputError(
+            "color takes a column's name or a value for each of the "
+            f"{counted(cloud.n_rows, 'fitted row')}, not values of shape {np.shape(values)}."
+        )
+    name = "color" if column.name is None else column.name
+    kind = column.dtype.kind
+    if kind == "f" or (kind in "iu" and column.nunique() > MOST_GROUPS):
+        return by_number(name, column.to_numpy(float, na_value=np.nan))
+    return by_category(name, column)
 
 
 def by_category(name: Hashable, values: Any) -> Colouring:
@@ -68,6 +127,10 @@ def by_number(name: Hashable, values: Floats) -> Colouring:
     hover = f"<br>{escaped(name, 40)}: %{{marker.color:.4~g}}"
     coloured = Group("", np.flatnonzero(known), marker, hover)
     return Colouring("", [coloured, *_grey({"no value": np.flatnonzero(~known)})])
+
+
+def _column(variable: int, block: Block) -> Floats:
+    return dense(block.values[:, [variable]])[:, 0].astype(float)
 
 
 def _grey(rows: dict[str, Indices]) -> list[Group]:

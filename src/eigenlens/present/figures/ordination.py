@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, ratio
+from eigenlens.arrays import Floats
 from eigenlens.errors import InputError
 from eigenlens.fitting.run import keeping
 from eigenlens.interpret.components import shares
@@ -18,14 +18,14 @@ from eigenlens.options import Names, as_names, check_choice, check_fraction, che
 from eigenlens.present.figures import colouring
 from eigenlens.present.figures.biplot import Scaling, biplot
 from eigenlens.present.figures.circle import circle_plot
-from eigenlens.present.figures.cloud import Cloud, axis_count, cloud_of, variable_values
+from eigenlens.present.figures.cloud import Cloud, axis_count, cloud_of
 from eigenlens.present.figures.colouring import Colouring
 from eigenlens.present.figures.contributions import contributions_plot, largest_row_contributions
 from eigenlens.present.figures.loadings import Kind, diagram_plot, loadings_plot
 from eigenlens.present.figures.scores import score_plot
 from eigenlens.present.figures.space import space_plot
 from eigenlens.present.figures.style import Figure, axis_title
-from eigenlens.words import counted, named, quoted, suggestion
+from eigenlens.words import named
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,36 +163,13 @@ class Ordination:
         if color is None or color is False:
             return colouring.plain(len(points))
         if not isinstance(color, Hashable) or isinstance(color, tuple | range):
-            return _by_values(color, cloud)
-        analysis = self.fit.analysis
-        roles = analysis.require_rows("A figure of the rows").dataset.roles
-        known = {str(name): name for name in ("cos2", *analysis.model.variables, *roles.extras)}
-        if str(color) not in known:
-            raise InputError(
-                f"color names {quoted(color)}, which is no variable or supplementary column. "
-                + suggestion(color, [*roles.extras, *known])
-            )
-        name = known[str(color)]
-        if name in roles.categories:
-            if (name, cloud) not in self._groupings:
-                self._groupings[name, cloud] = colouring.by_category(name, cloud.columns[name])
-            return self._groupings[name, cloud]
-        if name in roles.numbers:
-            values = cloud.columns[name].to_numpy(float, na_value=np.nan)
-        elif name in analysis.model.variables:
-            values = variable_values(analysis, cloud, analysis.model.variables.index(name))
-        else:
-            values = ratio(np.square(points).sum(axis=1), cloud.squared_distances)
-        return colouring.by_number(name, values)
+            return colouring.by_values(color, cloud)
+        return colouring.by_name(self.fit.analysis, color, cloud, points)
 
     def _loadings(self, components: Names | None) -> tuple[pd.DataFrame, list[str]]:
         wanted = as_names(components)
         axes = self.axes(wanted, "This figure") or [*range(self.fit.model.n_components)]
         return self.reaching(axes).variables.loadings.iloc[:, axes], self.titles(axes)
-
-    @cached_property
-    def _groupings(self) -> dict[tuple[Hashable, Cloud], Colouring]:
-        return {}
 
     @cached_property
     def _wider(self) -> dict[int, Interpretation]:
@@ -204,25 +181,3 @@ def check_marks(ellipses: float | None, labels: int | None) -> None:
         check_fraction("ellipses", ellipses)
     if labels is not None:
         check_whole("labels", labels, least=0)
-
-
-def _by_values(values: Any, cloud: Cloud) -> Colouring:
-    """A Series is matched by label, and anything else by order."""
-    labelled = isinstance(values, pd.Series) and values.index.is_unique
-    if labelled and cloud.labels.isin(values.index).all():
-        column = values.loc[cloud.labels]
-    elif labelled and not isinstance(values.index, pd.RangeIndex):
-        absent = cloud.labels[~cloud.labels.isin(values.index)]
-        raise InputError(f"color is matched by label, and has no value for {named(absent, 3)}.")
-    elif np.ndim(values) == 1 and len(values) == cloud.n_rows:
-        column = pd.Series(values).iloc[cloud.places]
-    else:
-        raise InputError(
-            "color takes a column's name or a value for each of the "
-            f"{counted(cloud.n_rows, 'fitted row')}, not values of shape {np.shape(values)}."
-        )
-    name = "color" if column.name is None else column.name
-    kind = column.dtype.kind
-    if kind == "f" or (kind in "iu" and column.nunique() > colouring.MOST_GROUPS):
-        return colouring.by_number(name, column.to_numpy(float, na_value=np.nan))
-    return colouring.by_category(name, column)

@@ -1,6 +1,6 @@
 """The figures of a fit as a report offers them: each with its guide and its menus."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -120,7 +120,10 @@ def row_charts(fit: Interpretation) -> Iterator[Chart]:
 
 
 def _planes(fit: Interpretation) -> dict[str, dict[str, Any]]:
-    names = fit.model.component_names(axis_count(fit.model))
+    return plane_menu(fit.model.component_names(axis_count(fit.model)))
+
+
+def plane_menu(names: Sequence[Hashable]) -> dict[str, dict[str, Any]]:
     return {
         f"{name_text(x, 60)} and {name_text(y, 60)}": {"x": x, "y": y}
         for x, y in combinations(names, 2)
