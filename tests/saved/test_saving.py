@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 import eigenlens as el
-from eigenlens.model.saved.notes import without_rows
+from eigenlens.methods.saving.without_rows import notes_without_rows
 from tests.support import EXAMPLES, factor_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
@@ -191,7 +191,7 @@ def test_notes_end_before_the_first_name_that_is_not_a_column():
         "Row 'secret' is odd.",
     ]
     expected = [notes[0], "Dropped 2 rows with gaps in 'b'."]
-    assert list(without_rows(notes, ["it's a", "b"])) == expected
+    assert list(notes_without_rows(notes, ["it's a", "b"])) == expected
 
 
 def test_what_needs_rows_points_to_project(path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import eigenlens as el
-from eigenlens.methods.saved import CONTENTS
+from eigenlens.methods.saving.contents import CONTENTS
 from eigenlens.model.saved.container import VERSION
 from eigenlens.model.saved.forms import Many, Maybe, OneOf, Record
 from tests.saved.write_version_1 import answers

@@ -124,8 +124,22 @@ def test_scaling():
 def test_weights_repeat_rows():
     weights = np.arange(80) % 4
     assert_same(PCA(3).fit(ROWS, sample_weight=weights), theirs(3).fit(ROWS.repeat(weights, 0)))
+
+
+@pytest.mark.parametrize("total", [0.8, 1 + 1e-15, 1 + 1e-7])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_shares_are_refused_as_weights(total, method):
     with pytest.raises(ValueError, match="sample_weight counts"):
-        PCA(3).fit(ROWS, sample_weight=np.full(80, 0.01))
+        getattr(PCA(3), method)(ROWS, sample_weight=np.full(80, total / 80)).transform(ROWS)
+
+
+def test_an_edited_mean_and_components_take_effect():
+    ours, truth = PCA(3).fit(ROWS), theirs(3).fit(ROWS)
+    for each in ours, truth:
+        each.mean_, each.components_ = ROWS[0], -each.components_[:2]
+    scores = truth.transform(ROWS)
+    assert_close(ours.transform(ROWS), scores)
+    assert_close(ours.inverse_transform(scores), truth.inverse_transform(scores))
 
 
 @pytest.mark.parametrize(("offset", "kind"), [(1e9, np.float64), (1e4, np.float32), (9, np.uint8)])

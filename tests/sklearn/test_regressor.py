@@ -34,6 +34,12 @@ def test_it_is_the_pipeline(wanted, scale, y):
     assert_close(NEW @ ours.coef_.T + ours.intercept_, truth.predict(NEW))
 
 
+def test_weights_may_be_shares_as_in_least_squares():
+    shares = np.arange(100) / 4950
+    truth = LinearRegression().fit(ROWS, Y, sample_weight=shares)
+    assert_close(PCRegressor().fit(ROWS, Y, sample_weight=shares).coef_, truth.coef_)
+
+
 @pytest.mark.parametrize(("k", "slopes", "intercept"), [(2, [2, -1], 5), (1, [0.5, 0.5], -10)])
 def test_a_worked_example(k, slopes, intercept):
     rows = A + np.array([10, 20])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,21 +13,19 @@ from eigenlens.api.rotation import Rotation
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.retention import Rules
-from eigenlens.interpret.advice import advice
 from eigenlens.methods.clustering.record import ClusterRecord
 from eigenlens.methods.regression.record import RegressionRecord
 from eigenlens.methods.rotation.record import RotationRecord
-from eigenlens.methods.saved import (
+from eigenlens.methods.saving.contents import (
     MOST_RESULTS,
     Contents,
     ResultRecord,
     read_contents,
     write_contents,
 )
+from eigenlens.methods.saving.without_rows import clusters_without_rows, model_without_rows
 from eigenlens.model.calibration import Calibration
-from eigenlens.model.projection import reconstruct
 from eigenlens.model.record import Model
-from eigenlens.model.saved.notes import without_rows
 from eigenlens.options import Options
 from eigenlens.writing import PathLike
 
@@ -38,10 +35,6 @@ KINDS: dict[type, Any] = {
     RegressionRecord: Regression,
     ClusterRecord: Clusters,
 }
-LONE_ROWS = (
-    "A saved model holds no rows, so the means of a cluster of one row are those that its scores "
-    "reconstruct."
-)
 
 
 def save(
@@ -53,7 +46,7 @@ def save(
     records = tuple(_record_of(result, analysis.model) for result in results)
     # A loaded model may replace its own file, but no fit may replace its data.
     loaded = analysis.problem is None and analysis.training is None
-    contents = Contents(_without_rows(analysis), calibration, records)
+    contents = Contents(model_without_rows(analysis), calibration, records)
     write_contents(path, contents, [] if loaded else [analysis.path])
 
 
@@ -86,41 +79,9 @@ def _record_of(result: Result, model: Model) -> ResultRecord:
             "components. Call save on the fit that gave the result."
         )
     record = result._record
-    return _without_lone_rows(record, model) if isinstance(record, ClusterRecord) else record
-
-
-def _without_lone_rows(clusters: ClusterRecord, model: Model) -> ClusterRecord:
-    """The means of a cluster of one row are that row, so only what its scores show is saved."""
-    lone = clusters.sizes == 1
-    if not lone.any() or LONE_ROWS in clusters.notes:
-        return clusters
-    if clusters.on == "data" or model.n_components == model.rank:
-        raise InputError(
-            f"Cluster {lone.argmax() + 1} has a single row, which its centre would give away, and "
-            "a saved model holds no rows. Ask for fewer clusters, or cluster the scores of fewer "
-            "components."
-        )
-    means = np.where(lone[:, None], reconstruct(model, clusters.centres), clusters.means)
-    return replace(clusters, means=means, notes=(*clusters.notes, LONE_ROWS))
+    return clusters_without_rows(record, model) if isinstance(record, ClusterRecord) else record
 
 
 def _check_path(path: object) -> None:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A saved model needs the path of a file, not a {type(path).__name__}.")
-
-
-def _without_rows(analysis: Analysis) -> Model:
-    """The advice that took rows to give joins the notes; the rest is given anew on loading."""
-    model, training = analysis.model, analysis.training
-    renewed = advice(replace(analysis, training=None))
-    notes = [*model.notes, *(note for note in advice(analysis) if note not in renewed)]
-    if training is not None:
-        roles = training.dataset.roles
-        columns = [*roles.variables, *roles.extras, roles.label, roles.weights]
-        # Those on the columns' roles name no rows, but may name columns that have none.
-        notes = [
-            kept
-            for note in notes
-            for kept in ([note] if note in roles.notes else without_rows([note], columns))
-        ]
-    return replace(model, notes=tuple(notes))

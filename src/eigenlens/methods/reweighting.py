@@ -25,7 +25,7 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
         dataset,
         source=training.source.then(lambda block: replace(block, weights=weigh(block))),
         roles=replace(dataset.roles, variables=model.variables),
-        precision=dataset.precision[_places(model.variables, dataset.roles.variables)],
+        precision=dataset.precision[places_of(model.variables, dataset.roles.variables)],
         held_out=None,
     )
     options = with_count(analysis.options, model.n_components)
@@ -37,6 +37,12 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
         # So that a row that is drawn twice counts as two rows.
         options = replace(options, weights="copies", weight_kind="frequency")
     return analyse(dataset, options).model
+
+
+def counted_rows(analysis: Analysis) -> Block:
+    """The training rows that have any weight, gathered in memory."""
+    block = analysis.require_rows("A refit").source.gather()
+    return block.rows(block.row_weights() > 0)
 
 
 def refit_operations(n: int, p: int, downdated: bool = False) -> float:
@@ -66,9 +72,11 @@ def refit_with_gaps(model: Model, rows: Floats, weights: Floats, count: int) -> 
 
 def places_in(model: Model, other: Model) -> Indices:
     """Where the variables of `other` stand among those of `model`."""
-    return _places(other.variables, model.variables)
+    return places_of(other.variables, model.variables)
 
 
-def _places(some: tuple[object, ...], among: tuple[object, ...]) -> Indices:
+def places_of(some: tuple[object, ...], among: tuple[object, ...]) -> Indices:
+    if some == among:
+        return np.arange(len(among))
     place = {name: j for j, name in enumerate(among)}
     return np.array([place[name] for name in some], dtype=np.intp)

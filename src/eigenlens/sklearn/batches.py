@@ -20,7 +20,13 @@ from eigenlens.fitting.run import full_matrix
 from eigenlens.fitting.screening import Screened
 from eigenlens.options import Options
 from eigenlens.sklearn.dimension import Wanted
-from eigenlens.sklearn.solution import Solution, dataset_of, padded, without_variance
+from eigenlens.sklearn.solution import (
+    Solution,
+    dataset_of,
+    padded,
+    require_counts,
+    without_variance,
+)
 from eigenlens.words import quoted
 
 LEAST_VALUE = 1e-140
@@ -41,7 +47,9 @@ class Batches:
 
     def solved(self) -> Solution:
         moments, options, source = self.moments, self.options, self.dataset.source
-        if moments.count < 2 or moments.weight <= 1 or not (moments.squares > 0).any():
+        if moments.count > 1:
+            require_counts(moments.weight)
+        if moments.count < 2 or not (moments.squares > 0).any():
             return without_variance(moments.mean, moments.weight, self.wanted, self.most)
         columns = np.arange(len(moments.mean))
         screened = Screened(Survey(moments, source, [], None), moments, columns, source, source)

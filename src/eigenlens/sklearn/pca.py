@@ -1,5 +1,6 @@
 """The estimator that stands in for sklearn.decomposition.PCA."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -123,10 +124,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         """Samples x features, in original units, from their scores."""
         check_is_fitted(self)
         scores = check_array(X, dtype=[np.float64, np.float32], ensure_min_features=0)
-        if scores.shape[1] != self.n_components_:
-            raise InputError(
-                f"X has {scores.shape[1]} columns, but there are {self.n_components_} components."
-            )
+        if scores.shape[1] != (k := len(self.components_)):
+            raise InputError(f"X has {scores.shape[1]} columns, but there are {k} components.")
         directions = self.components_ * self.scale_
         if self.whiten:
             directions *= self._deviations[:, None].astype(directions.dtype)
@@ -179,7 +178,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     @property
     def _deviations(self) -> Floats:
         """What whitening divides by. It leaves alone a component that has no variance."""
-        variances = self._solution.eigenvalues
+        variances = self._solution.eigenvalues[: len(self.components_)]
         return np.sqrt(np.where(variances > 0, variances, 1))
 
     def _fit(self, X: Any, sample_weight: Any) -> Values:
@@ -216,4 +215,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
     def _scores(self, values: Values) -> NDArray[Any]:
         vectors = self.components_.T / self._deviations if self.whiten else self.components_.T
-        return times(self._solution, values, vectors)
+        solution = self._solution
+        if (self.mean_ != solution.scaling.center.astype(self.mean_.dtype)).any():
+            # Programs written for scikit-learn set mean_, to project rows about another centre.
+            moved = replace(solution.scaling, center=self.mean_.astype(np.float64))
+            solution = replace(solution, scaling=moved)
+        return times(solution, values, vectors)

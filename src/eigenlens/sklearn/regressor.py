@@ -61,6 +61,9 @@ class PCRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ign
         check_consistent_length(values, y)
         targets = np.asarray(y, np.float64).reshape(len(y), -1)
         weights = checked_weights(sample_weight, values)
+        if weights is not None and weights.sum() < 2:
+            # These are shares rather than counts, and the line does not depend on their scale.
+            weights = weights * (np.count_nonzero(weights) / weights.sum())
 
         wanted = min(*values.shape, MOST_TRIED) if self.n_components == "cv" else self.n_components
         most = most_needed(wanted, *values.shape)

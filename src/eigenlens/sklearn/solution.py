@@ -1,6 +1,6 @@
 """A fit in scikit-learn's shapes: every column kept, and components beyond the rank."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from eigenlens.data.sources import array_source
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import analyse
+from eigenlens.methods.reweighting import places_of
 from eigenlens.options import Options
 from eigenlens.sklearn.dimension import Wanted, chosen_count
 from eigenlens.spectrum.finish import signs
@@ -52,15 +53,21 @@ def dataset_of(values: Values, names: tuple[Hashable, ...], weights: Floats | No
     )
 
 
+def require_counts(total: float) -> None:
+    """Shares may sum to 1 plus rounding, and n - 1 would then be that rounding."""
+    if total < 1 + 1e-5:
+        raise InputError(
+            f"sample_weight counts how often each row occurs, but it sums to {total:g}, "
+            "no more than one sample. Multiply it so that it sums to the number of rows."
+        )
+
+
 def analyse_rows(
     values: Values, weights: Floats | None, names: tuple[Hashable, ...], options: Options
 ) -> Analysis | None:
     """None where every column is constant, which is no error in scikit-learn."""
-    if weights is not None and not weights.sum() > 1:
-        raise InputError(
-            f"sample_weight counts how often each row occurs, but it sums to {weights.sum():g}, "
-            "no more than one sample. Multiply it so that it sums to the number of rows."
-        )
+    if weights is not None:
+        require_counts(weights.sum())
     try:
         return analyse(dataset_of(values, names, weights), options)
     except InputError:
@@ -83,7 +90,7 @@ def solution_of(
 def padded(analysis: Analysis, n: float, wanted: Wanted, most: int) -> Solution:
     model = analysis.model
     schema, spectrum, total = model.basis.schema, model.spectrum, model.basis.total_variance
-    p, varying = len(schema.columns), _places(schema.variables, schema.columns)
+    p, varying = len(schema.columns), places_of(schema.variables, schema.columns)
     count = chosen_count(wanted, spectrum.eigenvalues, n, most)
     values, vectors = spectrum.eigenvalues[:count], spectrum.eigenvectors[:, :count]
     # A sum of the rest keeps the digits that a difference from the total would lose.
@@ -123,13 +130,6 @@ def without_variance(constants: Floats, n: float, wanted: Wanted, most: int) -> 
     p, count = len(constants), chosen_count(wanted, np.zeros(0), n, most)
     scaling = Scaling(constants, np.zeros(p), np.ones(p), np.zeros(p))
     return Solution(None, np.arange(0), scaling, np.zeros(count), np.eye(p, count), 0.0, 0.0, n)
-
-
-def _places(some: Sequence[Hashable], names: Sequence[Hashable]) -> Indices:
-    if len(some) == len(names):
-        return np.arange(len(names))
-    wanted = set(some)
-    return np.flatnonzero([name in wanted for name in names])
 
 
 def _completed(vectors: Floats, varying: Indices, p: int, count: int) -> Floats:

@@ -11,7 +11,13 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import refit_without_each
 from eigenlens.methods.monitoring.residual import has_residual_space
 from eigenlens.methods.monitoring.spread import Spread, q_as_if_complete
-from eigenlens.methods.reweighting import has_gaps, places_in, refit_operations, reweighted
+from eigenlens.methods.reweighting import (
+    counted_rows,
+    has_gaps,
+    places_in,
+    refit_operations,
+    reweighted,
+)
 from eigenlens.model.calibration import Calibration
 from eigenlens.model.projection import require_centres
 from eigenlens.model.record import Model
@@ -61,12 +67,11 @@ def calibration_of(analysis: Analysis) -> Calibration | None:
     operations = n * refit_operations(n, p, downdated=True)
     affordable = operations <= (SLOW_FOLDS if n <= FEW_ROWS else QUICK_OPERATIONS)
     if n <= ENOUGH_ROWS and affordable and not has_gaps(model):
-        return _by_rows(model, analysis.training.source.gather())
+        return _by_rows(model, counted_rows(analysis))
     return _by_folds(analysis)
 
 
 def _by_rows(model: Model, block: Block) -> Calibration:
-    block = block.rows(block.row_weights() > 0)
     rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
     q = np.empty(len(rows))
     for places, fits in refit_without_each(model.basis, rows, weights, model.n_components):

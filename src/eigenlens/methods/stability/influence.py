@@ -12,6 +12,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import Sums, left_out, refit, refit_without_each
 from eigenlens.methods.reweighting import (
+    counted_rows,
     has_gaps,
     refit_operations,
     refit_with_gaps,
@@ -70,8 +71,7 @@ def influence(analysis: Analysis) -> Influence:
     exact = n <= (MOST_EXACT_ROWS if by_moments else MOST_WHOLE_REFITS)
     exact = exact and operations <= EXACT_OPERATIONS
     if exact:
-        rows = training.source.gather()
-        rows = rows.rows(rows.row_weights() > 0)
+        rows = counted_rows(analysis)
     else:
         cheap = by_moments and analysis.matrix is not None and len(model.variables) <= 500
         rows = _leading_rows(analysis, LEADING_ROWS if cheap else LEADING_WHOLE_REFITS)

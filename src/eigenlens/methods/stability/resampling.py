@@ -16,6 +16,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import BATCH_CELLS, Sums, refit, refit_copies
 from eigenlens.methods.reweighting import (
+    counted_rows,
     has_gaps,
     refit_operations,
     refit_with_gaps,
@@ -78,8 +79,7 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
             "fewer draws, or bootstrap a fit of fewer rows or variables."
         )
     require_memory(8 * 4 * n * p, "Holding the rows for a bootstrap", "Fit a sample of the rows.")
-    block = training.source.gather()
-    block = block.rows(block.row_weights() > 0)
+    block = counted_rows(analysis)
     rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
     make = partial(
         Resampler, len(rows), weights if model.basis.method.weights == "frequency" else None

@@ -1,0 +1,1 @@
+"""What goes into a saved model, and what is kept out of it."""
