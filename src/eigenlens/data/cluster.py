@@ -47,10 +47,21 @@ class DaskSource(CountedSource):
         merge: Callable[[Result, Result], Result] = operator.add,
     ) -> Result:
         results, merged = self._delayed(function), _delayed(partial(_merged, merge))
+        leaves = results
         while len(results) > 1:
             starts = range(0, len(results), MERGED_AT_ONCE)
             results = [merged(*results[start : start + MERGED_AT_ONCE]) for start in starts]
-        return self._computed(results)[0]  # type: ignore[no-any-return]
+        if self.scheduler is None:
+            return self._computed(results)[0]  # type: ignore[no-any-return]
+        # Each partition's future is let go once it is counted, so that the workers can free it.
+        client = _client(self.scheduler)
+        root, *futures = client.compute([*results, *leaves])
+        finished = import_extra("distributed", "dask").as_completed(futures, loop=client.loop)
+        del futures
+        for _ in tracked(finished, len(leaves), self.progress):
+            if root.done():
+                break
+        return root.result()  # type: ignore[no-any-return]
 
     def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
         """The results come to this process a few at a time."""
