@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.datasets import load_diabetes, load_wine
 
 import eigenlens as el
 from eigenlens.cli import main
@@ -127,10 +128,20 @@ def test_gross_outliers_leave_the_first_axis(n, share, monkeypatch):
 
 def test_centres_are_medians_and_scales_are_robust_even_if_most_values_tie():
     table = np.column_stack([TABLE, np.arange(60) > 50])
-    variables = el.pca(table, pair_weights="inverse-distance").variables
-    spread = np.median(abs(table - np.median(table, axis=0)), axis=0)
-    assert_close(variables.center, np.median(table, axis=0))
-    assert_close(variables.scale, 1.4826 * np.append(spread[:5], 1), 1e-5)
+    spoilt = np.vstack([table, np.outer([100, -1e3, 1e6, 1e4], table.std(axis=0))])
+    variables = el.pca(spoilt, pair_weights="inverse-distance").variables
+    assert_close(variables.center, np.median(spoilt, axis=0))
+    assert_close(variables.scale, table.std(axis=0, ddof=1))
+
+
+@pytest.mark.parametrize("load", [load_wine, load_diabetes])
+def test_skewed_and_discrete_variables_do_not_take_over_a_robust_fit(load):
+    table, random = load().data, np.random.default_rng(0)
+    clean, count = el.pca(table).variables.eigenvectors["PC1"], len(table) // 50
+    shifts = random.normal(size=table[:count].shape) * random.uniform(10, 1000, (count, 1))
+    table[:count] += shifts * table.std(axis=0)
+    fit = el.pca(table, pair_weights="inverse-square")
+    assert degrees_between(fit.variables.eigenvectors["PC1"], clean) < 5
 
 
 def test_the_matrix_covers_the_input_rows_and_a_frame_is_matched_by_label():

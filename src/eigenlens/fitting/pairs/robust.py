@@ -6,25 +6,28 @@ import numpy as np
 
 from eigenlens.arrays import Floats
 from eigenlens.data.memory import MemorySource
+from eigenlens.data.moments import moments_of
 from eigenlens.data.scaling import Scaling
 from eigenlens.fitting.divisors import divisors
 from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.fitting.missing.treatment import treat
 from eigenlens.model.conditional import Gaussian
-from eigenlens.model.record import Basis
+from eigenlens.model.record import Basis, Method
 from eigenlens.options import Options
 
 # The median absolute deviation of a normal variable, times this, is its deviation.
 NORMAL_CONSISTENCY = 1.482602218505602
+# A value within this many robust deviations of the median counts in that deviation.
+REACH = 6.0
 # A row with a cell this many robust deviations out has no say in how gaps are filled.
 FAR_OUT = 10.0
 
 
 def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options) -> Basis:
-    medians, spread = np.array([_median_and_spread(column, weights) for column in values.T]).T
+    method, center = basis.method, basis.scaling.center
+    medians, spread = np.array([_median_and_spread(each, weights, method) for each in values.T]).T
     # A sample can miss the few rows in which a variable varies.
     spread = np.where(spread > 0, spread, basis.scaling.spread)
-    method, center = basis.method, basis.scaling.center
     if method.center == "mean":
         method, center = replace(method, center="median"), medians
     scale = divisors(method.scale, spread, basis.scaling.scale)
@@ -38,16 +41,25 @@ def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options
     return replace(basis, method=method, scaling=scaling, filling=filling)
 
 
-def _median_and_spread(column: Floats, weights: Floats) -> tuple[float, float]:
+def _median_and_spread(column: Floats, weights: Floats, method: Method) -> tuple[float, float]:
+    """The spread is the ordinary deviation of the values that are not outliers.
+
+    The median absolute deviation only starts the search for those. As a scale it is too small for
+    skewed and discrete variables, which would then take over the components.
+    """
     seen = ~np.isnan(column)
     column, weights = column[seen], weights[seen]
     median = _median(column, weights)
     distances = abs(column - median)
-    # Where most values are equal, the others give the scale.
-    spread = _median(distances, weights) or _median(
-        distances[distances > 0], weights[distances > 0]
-    )
-    return median, NORMAL_CONSISTENCY * spread
+    # Where most values are equal, the others give the start.
+    unit = _median(distances, weights) or _median(distances[distances > 0], weights[distances > 0])
+    spread, count = NORMAL_CONSISTENCY * unit, 0
+    while unit and np.count_nonzero(near := distances <= REACH * spread) > count:
+        moments = moments_of((column[near, None] - median) / unit, weights[near], full=False)
+        freedom = moments.divisor(method.ddof, method.weights == "frequency")
+        variance = moments.squares[0] / (freedom if freedom > 0 else moments.weight)
+        spread, count = unit * float(np.sqrt(variance)), moments.count
+    return median, spread
 
 
 def _median(values: Floats, weights: Floats) -> float:
@@ -63,11 +75,13 @@ def _median(values: Floats, weights: Floats) -> float:
 
 def _filling(standard: Floats, weights: Floats, options: Options, frequency: bool) -> Gaussian:
     zeros = np.zeros(standard.shape[1])
-    usual = ~(abs(standard) > FAR_OUT).any(axis=1)
+    far = abs(standard) > FAR_OUT
+    usual = ~far.any(axis=1)
     if usual.mean() < 0.5:
         # With many variables most rows have a far cell, so leave out just those cells.
-        standard, usual = np.where(abs(standard) > FAR_OUT, np.nan, standard), usual | True
-    standard, weights = standard[usual], weights[usual]
+        standard = np.where(far, np.nan, standard)
+    else:
+        standard, weights = standard[usual], weights[usual]
     if options.missing == "mean" or (~np.isnan(standard)).sum(axis=0).min() < 2:
         return Gaussian(zeros, np.zeros((len(zeros), 0)), zeros)
     rows = GappedRows.of(MemorySource(values=standard, weights=weights), zeros, frequency)

@@ -23,7 +23,7 @@ _SCALING = {
     "given": "divided by the given scales",
 }
 _ROBUST_SCALING = {
-    "standard": "divided by a robust deviation (1.48 times the median absolute deviation)",
+    "standard": "divided by a robust deviation (one that leaves outliers out)",
     "pareto": "divided by the root of a robust deviation (Pareto scaling)",
 }
 _PAIRS = {
