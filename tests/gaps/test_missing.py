@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 
 import eigenlens as el
 from eigenlens.data import memory
@@ -231,3 +232,31 @@ def test_a_streamed_file_gives_the_same_answer(options, tmp_path, monkeypatch):
     )
     assert not streamed._analysis.training.source.in_memory
     assert_close(streamed.observations.scores, held.observations.scores, 1e-6)
+
+
+def test_a_chance_relation_of_rare_events_is_not_followed_for_ever(monkeypatch):
+    monkeypatch.setattr(acceleration, "MOST_STEPS", 100)
+    table = load_digits().data
+    table = table[:, table.std(axis=0) > 0]
+    fit = el.pca(np.where(np.random.default_rng(0).random(table.shape) < 0.3, np.nan, table))
+    assert not any("did not converge" in note for note in fit.notes)
+    np.testing.assert_allclose(eigenvalues(fit)[:3], eigenvalues(el.pca(table))[:3], rtol=0.03)
+
+
+def test_a_variable_with_hardly_any_values_is_pointed_out():
+    table = np.column_stack([np.full(80, np.nan), TALL])
+    table[:2, 0] = 1, 2
+    assert any("correlations: 'x1' has 2." in note for note in el.pca(table).notes)
+    assert not any("Too few values" in note for note in el.pca(TALL[:5]).notes)
+
+
+def test_nipals_says_when_its_variance_lies_in_the_gaps():
+    random = np.random.default_rng(0)
+    table = random.normal(size=(100, 4)) + random.normal(size=(100, 1))
+    table[:, 0] = np.nan
+    table[:2] = [[-1, -0.1, -0.1, -0.1], [1, 0.1, 0.1, 0.1]]
+    table[:, 1:] -= table[2:, 1:].mean(axis=0) * (np.arange(100) > 1)[:, None]
+    fit = el.pca(table, missing="nipals", n_components=1)
+    assert fit.variance["share"].iloc[0] > 1
+    assert any("variance of PC1 in the gaps" in note for note in fit.notes)
+    assert not any("in the gaps" in note for note in el.pca(TALL, missing="nipals").notes)

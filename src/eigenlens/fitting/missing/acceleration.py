@@ -18,19 +18,23 @@ MOST_SLACK = 200
 def fixed_point(
     step: Callable[[Floats], Floats],
     start: Floats,
-    tolerance: Callable[[Floats], float],
+    tolerance: float,
+    strictness: Callable[[Floats], float] = lambda _: np.inf,
     is_valid: Callable[[Floats], bool] = lambda _: True,
 ) -> tuple[Floats, bool]:
-    """The last result of `step`, and whether its entries had stopped moving, to `tolerance`."""
+    """The last result of `step`, and whether its entries had stopped moving, to `tolerance`.
+
+    `strictness` may ask a smaller tolerance of a result. That too grows once patience is spent.
+    """
     results: deque[Floats] = deque(maxlen=MEMORY + 1)
     moves: deque[Floats] = deque(maxlen=MEMORY + 1)
     point, last_length = start, np.inf
     for count in range(MOST_STEPS):
         result = step(point)
         move = result - point
-        length, goal = float(np.sqrt(np.square(move).mean())), tolerance(result)
-        slack = min((count / PATIENCE) ** 8, MOST_SLACK) if count >= PATIENCE else 0
-        if abs(move).max() <= goal or length <= goal * slack:
+        length, goal = float(np.sqrt(np.square(move).mean())), min(tolerance, strictness(result))
+        relaxed = min(goal * (count / PATIENCE) ** 8, tolerance * MOST_SLACK)
+        if abs(move).max() <= goal or (count >= PATIENCE and length <= relaxed):
             return result, True
         if length > 2 * last_length or (len(moves) > MEMORY and length > 0.95 * last_length):
             # The extrapolation has misled or stalled, so its history is no guide.

@@ -46,12 +46,14 @@ def expect(
     def least_variance(point: Floats) -> float:
         return float(np.linalg.eigvalsh(point[p:].reshape(p, p))[0])
 
-    def tolerance_at(point: Floats) -> float:
+    def strictness(point: Floats) -> float:
         # A variance that is falling to 0 is followed down, so that an exact relation is found.
-        return min(tolerance, max(1e4 * tolerance * least_variance(point), 5 * LEAST_VARIANCE))
+        return max(1e4 * tolerance * least_variance(point), 5 * LEAST_VARIANCE)
 
     start = np.append(mean, covariance)
-    point, converged = fixed_point(step, start, tolerance_at, lambda x: least_variance(x) > -1e-12)
+    point, converged = fixed_point(
+        step, start, tolerance, strictness, lambda x: least_variance(x) > -1e-12
+    )
     return Expectation(point[:p], point[p:].reshape(p, p), converged)
 
 

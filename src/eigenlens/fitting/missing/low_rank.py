@@ -93,7 +93,7 @@ def fit_factors(rows: GappedRows, seed: int) -> tuple[Factors, bool]:
         if not more.shape[1]:
             break
         start = np.append(np.hstack([factors.loadings, more]), np.sqrt(factors.noise))
-        point, converged = fixed_point(partial(_step, rows), start, lambda _: TOLERANCE)
+        point, converged = fixed_point(partial(_step, rows), start, TOLERANCE)
         factors = _unpacked(point, rows)
     return factors, converged
 

@@ -3,6 +3,7 @@
 It follows R's `nipals` with Gram-Schmidt, so both eigenvectors and scores are orthogonal.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,6 +23,8 @@ MOST_STEPS = 2000
 # The eigenvalue after the last is only compared with it.
 STEPS_FOR_THE_FOLLOWING = 20
 EXHAUSTED = 1e-14
+# An eigenvalue misleads if it is this many times what the component's observed cells show.
+INFLATED = 2.0
 
 
 def decompose_by_nipals(
@@ -47,9 +50,7 @@ def decompose_by_nipals(
             verdict = rules.choose(rule, np.array(state.eigenvalues), whole)
             count = limit if verdict.open_ended else verdict.count or 1
     formed = len(state.eigenvalues)
-    if state.unsettled:
-        which = joined(f"PC{j + 1}" for j in state.unsettled)
-        notes += (f"NIPALS did not converge in {MOST_STEPS:,} steps for {which}.",)
+    notes += tuple(state.notes())
     if rule is not None and formed == limit and not whole:
         notes += (f"NIPALS stopped at {formed} components. Give n_components for more.",)
     if not whole:
@@ -86,6 +87,19 @@ class _Deflation:
     @property
     def left(self) -> float:
         return float(self.weights @ np.einsum("ij,ij->i", self.residuals, self.residuals))
+
+    def notes(self) -> Iterator[str]:
+        if self.unsettled:
+            which = joined(f"PC{j + 1}" for j in self.unsettled)
+            yield f"NIPALS did not converge in {MOST_STEPS:,} steps for {which}."
+        observed = (self.weights @ self.seen).mean() / self.weights.sum()
+        shown = (self.weights * np.square(self.scores)) @ self.seen * np.square(self.vectors)
+        inflated = np.flatnonzero(self.eigenvalues > INFLATED * shown.sum(axis=1) / observed)
+        if len(inflated):
+            yield (
+                f"NIPALS puts most of the variance of {joined(f'PC{j + 1}' for j in inflated)} in "
+                "the gaps, where no data bear it out. Make missing 'em'."
+            )
 
     def extract(self, steps: int) -> None:
         residuals, seen, weights = self.residuals, self.seen, self.weights

@@ -4,12 +4,14 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
+from eigenlens.arrays import Indices
 from eigenlens.data.census import Census
 from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.options import MissingMethod
 from eigenlens.words import counted, joined, quoted
 
 MOST_COMPARED = 2000
+FEW_VALUES = 5
 
 _FATES = {
     "em": "Estimated {} by EM",
@@ -27,12 +29,23 @@ def gap_notes(census: Census, names: Sequence[Hashable], method: MissingMethod) 
         share = 100 * gaps.sum() / (rows * len(names))
         what = f"{counted(gaps.sum(), 'gap')} ({share:.2g}% of the cells) in "
         yield f"{_FATES[method].format(what + counted(incomplete, 'row'))}. By column: {by_column}."
+        yield from _scarce_notes(rows - gaps, rows, names)
         return
     yield f"Dropped {incomplete:,} of {rows:,} rows for their gaps. By column: {by_column}."
     if incomplete > rows / 2:
         yield (
             f"Most rows were dropped ({incomplete / rows:.0%}), and the rest may not be typical. "
             "To use them all, make missing 'em'."
+        )
+
+
+def _scarce_notes(counts: Indices, rows: int, names: Sequence[Hashable]) -> Iterator[str]:
+    scarce = np.flatnonzero((counts <= FEW_VALUES) & (counts < rows / 2))
+    if len(scarce):
+        which = joined((f"{quoted(names[j])} has {counts[j]}" for j in scarce), 4)
+        yield (
+            f"Too few values to tell a variable's correlations: {which}. The loadings and filled "
+            "values of such a variable are a guess, so consider excluding it."
         )
 
 
