@@ -42,7 +42,7 @@ def gap_notes(census: Census, names: Sequence[Hashable], method: MissingMethod) 
 def _scarce_notes(counts: Indices, rows: int, names: Sequence[Hashable]) -> Iterator[str]:
     scarce = np.flatnonzero((counts <= FEW_VALUES) & (counts < rows / 2))
     if len(scarce):
-        which = joined((f"{quoted(names[j])} has {counts[j]}" for j in scarce), 4)
+        which = joined((f"{quoted(names[j])} has {counts[j]}" for j in scarce.tolist()), 4)
         yield (
             f"Too few values to tell a variable's correlations: {which}. The loadings and filled "
             "values of such a variable are a guess, so consider excluding it."
