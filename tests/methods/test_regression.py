@@ -173,6 +173,18 @@ def test_filled_gaps_are_noted(missing):
     assert "3 filled gaps" in result.notes[0]
 
 
+def test_many_rows_are_filled_once_at_almost_no_cost_in_honesty(monkeypatch):
+    x, y, _ = problem(3000)
+    x[np.random.default_rng(0).random(x.shape) < 0.1] = np.nan
+    with pytest.warns(el.DataWarning):
+        fit = el.pca(x, n_components=2)
+    afresh = fit.regress(y).cross_validation()
+    monkeypatch.setattr("eigenlens.methods.regression.validation.FILLED_ONCE_ABOVE", 1000)
+    once = fit.regress(y).cross_validation()
+    assert not once.equals(afresh)
+    assert_close(once, afresh.to_numpy(), 0.01)
+
+
 def test_every_source_gives_the_same_answer():
     import dask.array
 

@@ -35,6 +35,7 @@ MOST_TRIED = 50
 LARGEST_MATRIX = 2000
 MOST_DENSE_CELLS = 10**8
 MOST_FRESH_FITS = 500
+FILLED_ONCE_ABOVE = 20_000
 # Folds x (side + 10)³, for the eigenproblems: some minutes of work.
 MOST_WORK = 2e11
 
@@ -53,7 +54,9 @@ class Validation:
     def refits_afresh(self) -> bool:
         """Whether the fit is no function of the rows' moments, which a fold could leave."""
         model = self.analysis.model
-        return model.basis.method.pairs is not None or has_filled_gaps(model)
+        # With very many rows, the gaps would be filled all but the same without a fold.
+        many = self.moments.count > max(FILLED_ONCE_ABOVE, 100 * len(model.variables))
+        return model.basis.method.pairs is not None or (has_filled_gaps(model) and not many)
 
     def most_components(self, most: int) -> int:
         """At most `most`, and no more than the data or a fold of them can have."""
