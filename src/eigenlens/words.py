@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from difflib import get_close_matches
 
 LONGEST_NAME = 60
@@ -16,7 +17,7 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
 
 
 def shortened(name: object, longest: int = LONGEST_NAME) -> str:
-    text = str(name)
+    text = str(name).removesuffix(" 00:00:00") if isinstance(name, datetime) else str(name)
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 

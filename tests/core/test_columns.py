@@ -166,6 +166,7 @@ def test_advice():
     spectra = pd.DataFrame(factor_table(30, 25), columns=range(900, 950, 2))
     assert "sum to a constant" in notes((100 * parts).round(1))
     assert "spectrum" in notes(spectra)
+    assert "spectrum" not in notes(spectra.set_axis(range(1990, 2015), axis=1))
     assert "'x2' dominates" in notes(factor_table(30, 3) * [1, 100, 1], scale="none")
     assert "codes: 'batch'" in notes(table(batch=[1, 2, 3] * 4))
     assert notes(factor_table(300, 25)) == ""

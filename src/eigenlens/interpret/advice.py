@@ -81,7 +81,12 @@ def _spectra(model: Model) -> Iterator[str]:
         return
     positions = ordered_positions(model.variables)
     # Names that merely count, such as x1, x2, ... or item1, item2, ..., are no wavelengths.
-    if positions is not None and min(positions[0], positions[-1]) > 2:
+    if positions is None or positions.min() <= 2:
+        return
+    years = (
+        positions.min() >= 1800 and positions.max() <= 2100 and (abs(np.diff(positions)) == 1).all()
+    )
+    if not years:
         yield (
             "The variables look like the points of a spectrum. Standardising inflates its noisy "
             "stretches, so spectra usually want scale 'none'."
