@@ -88,8 +88,9 @@ def test_a_loaded_model_gives_the_same_bits(kind, path):
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_leading_components_of_an_array(form, path):
-    rows = factor_table(520, 600, factors=4, noise=0.2)
+    rows = factor_table(590, 600, factors=3, noise=0.2)
     fit = el.pca(form(rows), n_components=3)
+    assert fit.rank is None
     loaded = reloaded(fit, path)
     assert_identical(loaded.project(form(rows[:7])).scores, fit.project(form(rows[:7])).scores)
     assert loaded.monitor(rows[:7]).q_limit == fit.monitor(rows[:7]).q_limit

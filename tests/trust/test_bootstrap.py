@@ -83,5 +83,5 @@ def test_bad_arguments_are_named(given):
 
 
 def test_hours_of_work_are_refused():
-    with pytest.raises(el.InputError, match="fewer draws"):
-        el.pca(factor_table(400, 300), n_components=1).bootstrap(50_000)
+    with pytest.raises(el.InputError, match=r"many minutes.*fewer draws"):
+        el.pca(factor_table(200, 150), n_components=1).bootstrap(100_000)

@@ -148,8 +148,9 @@ def test_order_blocks_and_form_do_not_change_the_limit(monkeypatch):
         assert found.summary() == expected[1]
 
 
-def test_frequency_weights_are_repeated_rows():
-    rows, counts = factor_table(15, 5), np.arange(15) % 4
+@pytest.mark.parametrize(("n", "p", "factor"), [(15, 5, 1), (80, 40, 2), (300, 4, 20)])
+def test_frequency_weights_are_repeated_rows(n, p, factor):
+    rows, counts = factor_table(n, p), np.arange(n) % 4 * factor
     weighted = el.pca(rows, n_components=2, weights=counts, weight_kind="frequency")
     repeated = el.pca(rows.repeat(counts, axis=0), n_components=2)
     for new in (None, rows):
@@ -201,3 +202,5 @@ def test_what_cannot_be_monitored_says_why():
         el.pca_from_matrix(np.cov(A.T)).monitor(A)
     with pytest.raises(el.InputError, match="confidence"):
         el.pca(A).monitor(confidence=95)
+    with pytest.raises(el.InputError, match=r"mean confidence=0\.99"):
+        el.pca(A).monitor(0.99)

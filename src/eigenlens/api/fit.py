@@ -12,6 +12,7 @@ from eigenlens.api.monitoring import Monitoring
 from eigenlens.api.plots import Plots
 from eigenlens.api.result import Result, sections_of
 from eigenlens.api.stability import Bootstrap, Sensitivity
+from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import keeping, renaming
 from eigenlens.interpret import components, observations
@@ -192,6 +193,8 @@ class Fit(Result):
         if new is None:
             rows = self.observations
             return Monitoring(limits_for_fitted_rows(self._analysis, confidence), rows)
+        if isinstance(new, float):
+            raise InputError(f"monitor takes the new rows first. Did you mean confidence={new}?")
         limits = limits_for_new_rows(self._analysis, self._calibration, confidence)
         path = new if isinstance(new, str | os.PathLike) else None
         return Monitoring(limits, self.project(new, **reading), path)

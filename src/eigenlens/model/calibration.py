@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Calibration:
-    """How q is spread on rows that the fit has not seen. It serves any confidence.
+    """How q is spread, as a rule on rows that the fit has not seen. It serves any confidence.
 
-    The moments are those of the fourth root of cross-validated q, which is close to normal.
+    The moments are those of the fourth root of q, which is close to normal.
     """
 
     n_components: int

@@ -63,12 +63,18 @@ def calibration_of(analysis: Analysis) -> Calibration | None:
         return analysis.calibration
     if not has_residual_space(model):
         return Calibration(model.n_components, 0.0)
-    n, p = analysis.training.moments.count, len(model.variables)
+    n, p = _rows(analysis), len(model.variables)
     operations = n * refit_operations(n, p, downdated=True)
     affordable = operations <= (SLOW_FOLDS if n <= FEW_ROWS else QUICK_OPERATIONS)
     if n <= ENOUGH_ROWS and affordable and not has_gaps(model):
         return _by_rows(model, counted_rows(analysis))
     return _by_folds(analysis)
+
+
+def _rows(analysis: Analysis) -> int:
+    """Frequency weights count in full, so that they take the route of repeated rows."""
+    count = analysis.require_rows("A limit for q").moments.count
+    return max(count, analysis.model.basis.n_observations or 0)
 
 
 def _by_rows(model: Model, block: Block) -> Calibration:
@@ -84,7 +90,7 @@ def _by_rows(model: Model, block: Block) -> Calibration:
 def _by_folds(analysis: Analysis) -> Calibration:
     model = analysis.model
     training = analysis.require_rows("A limit for q")
-    operations = refit_operations(training.moments.count, len(model.variables))
+    operations = refit_operations(_rows(analysis), len(model.variables))
     spread = Spread.of(model, np.zeros(0), np.zeros(0))
     for fold in range(FOLDS):
         try:

@@ -18,7 +18,7 @@ from eigenlens.model.record import Model
 class Spread:
     """Weighted sums of q over the model's residual variance, which is about its mean."""
 
-    rows: int
+    rows: float
     weight_squares: float
     total: float
     powers: Floats
@@ -29,8 +29,8 @@ class Spread:
         relative = q / residual_variance(model)
         roots = relative ** (1 / ROOT) - 1
         powers = np.array([weights @ roots**power for power in range(4)])
-        rows = int(np.count_nonzero(weights))
-        return cls(rows, float(weights @ weights), float(weights @ relative), powers)
+        rows = powers[0] if model.basis.method.weights == "frequency" else np.count_nonzero(weights)
+        return cls(float(rows), float(weights @ weights), float(weights @ relative), powers)
 
     def __add__(self, other: "Spread") -> "Spread":
         return Spread(

@@ -73,10 +73,15 @@ def _tables(outcome: Outcome) -> Iterator[Item]:
             "new_rows_by_cluster",
             "New rows in each cluster",
             "Each row goes to the cluster whose centre is nearest.",
-            lambda: pd.DataFrame(outcome.counts).fillna(0).astype(int).sort_index(),
+            partial(_cluster_table, outcome),
             "count",
             depth=Depth.SUMMARY,
         )
+
+
+def _cluster_table(outcome: Outcome) -> pd.DataFrame:
+    table = pd.DataFrame(outcome.counts).fillna(0).astype(int).sort_index()
+    return table if len(outcome.counts) > 1 else table.set_axis(["rows"], axis=1)
 
 
 def _fields(
