@@ -97,3 +97,11 @@ def test_refusals():
         el.pca(A).rotate("verimax")
     with pytest.raises(el.InputError, match="from a matrix"):
         _ = r_fit("harman74").rotate().scores
+
+
+def test_pair_weights_leave_rotated_scores_correlated_and_say_so():
+    table = factor_table(60, 6)
+    rotated = el.pca(table, n_components=3, classes=table[:, 0] > table[:, 1]).rotate()
+    assert abs(rotated.scores.corr().to_numpy() - rotated.phi.to_numpy()).max() > 0.01
+    assert "correlate differently" in rotated.notes[0]
+    assert not el.pca(table, n_components=3).rotate().notes

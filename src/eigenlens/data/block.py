@@ -1,6 +1,6 @@
 """A run of rows, with all that belongs to them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +41,11 @@ class Block:
             None if self.extras is None else self.extras.iloc[which],
             self.number,
         )
+
+    def runs(self, length: int) -> Iterator["Block"]:
+        """Consecutive parts of at most `length` rows. There is at least one."""
+        step = max(length, 1)
+        return (self.rows(slice(start, start + step)) for start in range(0, len(self) or 1, step))
 
     def variables(self, which: Indices) -> "Block":
         if is_sparse(self.values) or not self.values.flags.c_contiguous:

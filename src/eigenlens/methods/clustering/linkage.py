@@ -30,7 +30,9 @@ def agglomerate(points: Floats, weights: Floats | None, method: Linkage) -> Floa
     import fastcluster
 
     if weights is not None and _feels_weights(method) and (weights != 1).any():
-        return _weighted(points, weights, method)
+        from eigenlens.methods.clustering.weighted import weighted_merges
+
+        return weighted_merges(points, weights, method)
     if method in ("complete", "average"):
         # fastcluster copies its half of the distance matrix, even if told that it need not.
         require_memory(8.0 * len(points) ** 2, f"{method.title()} linkage", "Use Ward's method.")
@@ -74,43 +76,3 @@ def _suits_a_tree(n: int, dimensions: int) -> bool:
 
 def _feels_weights(method: Linkage) -> bool:
     return method not in ("single", "complete")
-
-
-def _weighted(points: Floats, weights: Floats, method: Linkage) -> Floats:
-    """Lance and Williams's updates of a distance matrix, as fastcluster takes no weights."""
-    from scipy.spatial.distance import cdist
-
-    n, weights = len(points), weights.astype(float)
-    distances = cdist(points, points, "euclidean" if method == "average" else "sqeuclidean")
-    if method == "ward":
-        distances *= 2 / np.add.outer(1 / weights, 1 / weights)
-    np.fill_diagonal(distances, np.inf)
-    nearest, lowest = distances.argmin(axis=1), distances.min(axis=1)
-    branches, counts, merges = np.arange(n), np.ones(n), np.empty((n - 1, 4))
-    for step in range(n - 1):
-        a = int(lowest.argmin())
-        b, gap = int(nearest[a]), lowest[a]
-        counts[a] += counts[b]
-        merges[step] = (*sorted(branches[[a, b]]), gap, counts[a])
-        merged = _updated(method, distances[a], distances[b], gap, weights, weights[a], weights[b])
-        branches[a], weights[a] = n + step, weights[a] + weights[b]
-        distances[a], distances[:, a], distances[:, b] = merged, merged, np.inf
-        nearest[b], lowest[b] = -1, np.inf
-        closer = merged <= lowest
-        stale = np.append(np.flatnonzero(((nearest == a) | (nearest == b)) & ~closer), a)
-        nearest[closer], lowest[closer] = a, merged[closer]
-        nearest[stale] = distances[stale].argmin(axis=1)
-        lowest[stale] = distances[stale, nearest[stale]]
-    if method != "average":
-        merges[:, 2] = np.sqrt(np.maximum(merges[:, 2], 0))
-    return merges
-
-
-def _updated(
-    method: Linkage, to_a: Floats, to_b: Floats, gap: float, others: Floats, a: float, b: float
-) -> Floats:
-    """Distances to the union of two branches of weights `a` and `b`, which lie `gap` apart."""
-    if method == "ward":
-        return ((a + others) * to_a + (b + others) * to_b - others * gap) / (a + b + others)
-    mean = (a * to_a + b * to_b) / (a + b)
-    return mean if method == "average" else mean - a * b * gap / (a + b) ** 2

@@ -22,8 +22,7 @@ def dimensions(model: Model, on: ClusterSpace) -> int:
 
 def runs(model: Model, on: ClusterSpace, block: Block) -> Iterator[Block]:
     """Parts of the block whose points take little memory. There is at least one."""
-    step = max(1, RUN_CELLS // dimensions(model, on))
-    return (block.rows(slice(start, start + step)) for start in range(0, len(block) or 1, step))
+    return block.runs(RUN_CELLS // dimensions(model, on))
 
 
 def points_of(model: Model, on: ClusterSpace, block: Block) -> Floats:

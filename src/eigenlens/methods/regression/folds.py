@@ -106,8 +106,7 @@ def _summed(source: Source, functions: Sequence[Callable[[Block], Any]]) -> Any:
         return [add_each(*pair) for pair in zip(left, right, strict=True)]
 
     def of_block(block: Block) -> Any:
-        step = max(1, RUN_CELLS // block.values.shape[1])
-        runs = (block.rows(slice(start, start + step)) for start in range(0, len(block) or 1, step))
+        runs = block.runs(RUN_CELLS // block.values.shape[1])
         return reduce(merge, ([function(run) for function in functions] for run in runs))
 
     return source.reduce(of_block, merge)

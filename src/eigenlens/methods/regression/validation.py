@@ -9,21 +9,21 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices, Mask, ratio
+from eigenlens.arrays import Floats, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.moments import Moments, moments_of
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import Sums, batches, left_out, refit, refit_copies
-from eigenlens.fitting.run import analyse, keeping, with_count
 from eigenlens.methods.chance import places
 from eigenlens.methods.regression import folds as folding
+from eigenlens.methods.regression.afresh import errors_afresh
 from eigenlens.methods.regression.folds import Assessment, Folds, Learner
 from eigenlens.methods.regression.record import has_filled_gaps
 from eigenlens.methods.regression.response import Response, answering_weights, response_of
 from eigenlens.methods.regression.solving import nested, on_components, predicted
-from eigenlens.model.projection import completed, project
+from eigenlens.model.projection import completed
 from eigenlens.model.record import Basis, Model
 from eigenlens.options import check_whole
 from eigenlens.threads import blas_limit
@@ -80,7 +80,8 @@ class Validation:
         side, cells = min(n, p), n * p
         by_rows = n < p and cells <= MOST_DENSE_CELLS and not source.distributed
         if self.refits_afresh or side > LARGEST_MATRIX or (p > LARGEST_MATRIX and not by_rows):
-            return self._root_mean(self._afresh(count, number))
+            self._require_time(number, MOST_WORK / MOST_FRESH_FITS)
+            return self._root_mean(errors_afresh(self.analysis, source, count, number))
         if by_rows:
             return self._root_mean(self._through_rows(count, number))
         basis = model.basis
@@ -140,57 +141,6 @@ class Validation:
             errors += np.einsum("bi,bij->j", held[run] * answering, misses**2)
         return errors
 
-    def _afresh(self, count: int, number: int | None) -> Floats:
-        """A whole new fit for each fold, which also fills its gaps and weights its pairs anew."""
-        self._require_time(number, MOST_WORK / MOST_FRESH_FITS)
-        source = self.response.source
-        silent = source.reduce(lambda block: places(block)[np.isnan(response_of(block))].tolist())
-        if number is None:
-            chosen = source.reduce(lambda b: places(b)[answering_weights(b) > 0].tolist())
-            parts = [_Fold(np.asarray, place, np.array(silent), True) for place in chosen]
-        else:
-            dealt = self._deal(number)
-            parts = [_Fold(dealt, fold, np.array(silent), False) for fold in range(number)]
-        return np.sum([self._errors_afresh(count, fold) for fold in parts], axis=0)  # type: ignore[no-any-return]
-
-    def _errors_afresh(self, count: int, fold: "_Fold") -> Floats:
-        whole, source = self.analysis.model, self.response.source
-        dataset = self.analysis.require_rows("Cross-validation").dataset
-        without = partial(fold.training, whole.basis)
-        dataset = replace(dataset, source=dataset.source.numbered().then(without), held_out=None)
-        first = min(count, whole.n_components) if whole.rank is None else 1
-        refitted = analyse(dataset, with_count(self.analysis.options, first))
-        model = keeping(refitted, min(count, refitted.model.rank or count)).model
-        joint = partial(_scores_and_response, whole, model, count)
-        moments = source.then(without).reduce(lambda block: moments_of(*joint(block)))
-        folding.require_training(moments.count)
-        equations = nested(moments.mean[None], moments.scatter[None])[0]
-
-        def errors(block: Block) -> Floats:
-            rows, weights = joint(block.rows(fold.holds(block)))
-            return weights @ np.square(predicted(rows[:, :-1], equations) - rows[:, -1:])
-
-        return source.reduce(errors)
-
-
-@dataclass(frozen=True, eq=False)
-class _Fold:
-    dealt: folding.Deal
-    number: int
-    silent: Indices
-    """The places of the rows without a response, which always stay."""
-    single: bool
-
-    def holds(self, block: Block) -> Mask:
-        return (self.dealt(places(block)) == self.number) & ~np.isin(places(block), self.silent)  # type: ignore[no-any-return]
-
-    def training(self, basis: Basis, block: Block) -> Block:
-        held, weights = self.holds(block), block.weights
-        if weights is None or not self.single:
-            return block.rows(~held)
-        weights = weights - held * left_out(basis, weights)
-        return replace(block, weights=weights).rows(~held | (weights > 0))
-
 
 def scaled_rows(model: Model, block: Block) -> Floats:
     """The scaled variables, with any gaps filled by the model, then the response."""
@@ -210,16 +160,3 @@ def _solve(basis: Basis, count: int, everything: Sums, answering: Sums) -> Float
 def _response_moments(block: Block) -> Moments:
     block = block.rows(answering_weights(block) > 0)
     return moments_of(response_of(block)[:, None], block.weights)
-
-
-def _scores_and_response(
-    whole: Model, model: Model, count: int, block: Block
-) -> tuple[Floats, Floats]:
-    """With their weights. A fold's model may have lost variables and components."""
-    block = block.rows(answering_weights(block) > 0)
-    if len(model.variables) < len(whole.variables):
-        kept = set(model.variables)
-        block = block.variables(np.flatnonzero([name in kept for name in whole.variables]))
-    rows = np.zeros((len(block), count + 1))
-    rows[:, : model.n_components], rows[:, -1] = project(model, block).scores, response_of(block)
-    return rows, block.row_weights()

@@ -1,6 +1,6 @@
 """A rotation: making one, and all that follows from it and the model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
@@ -62,11 +62,7 @@ def rotate(model: Model, method: RotationMethod, normalize: bool) -> RotationRec
     matrix = optimum.matrix
     if method == "promax":
         matrix = matrix @ search.promax(loadings @ matrix)
-    unsettled = (
-        "The search for the rotation did not settle, so other rotations are nearly as simple. "
-        "Keep fewer components, or standardise the variables."
-    )
-    notes = () if optimum.converged else (unsettled,)
+    notes = tuple(_notes(model, optimum.converged))
     return RotationRecord(method, normalize, _ordered(model, matrix), names, notes)
 
 
@@ -79,6 +75,21 @@ def rotated_terms(model: Model, rotation: RotationRecord) -> Terms:
     """The rotated scores, of variance 1."""
     turn = np.linalg.inv(rotation.matrix).T / np.sqrt(model.eigenvalues)[:, None]
     return Terms.of_unit_variance(model, rotation.names, turn)
+
+
+def _notes(model: Model, converged: bool) -> Iterator[str]:
+    method = model.basis.method
+    if not converged:
+        remedy = "" if method.scale == "standard" else ", or standardise the variables"
+        yield (
+            "The search for the rotation did not settle, so other rotations are nearly as simple. "
+            f"Keep fewer components{remedy}."
+        )
+    if method.pairs is not None:
+        yield (
+            "With pair weights, the components' correlations (phi) are those of the weighted "
+            "pairs. The rotated scores of the rows correlate differently."
+        )
 
 
 def _ordered(model: Model, matrix: Floats) -> Floats:
