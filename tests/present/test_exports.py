@@ -191,3 +191,9 @@ def test_the_table_of_influence_joins_an_export(folder):
     fit.export("all.json", fit.influence())
     found = read_back(folder / "all.json", "influence_by_row")
     assert_close(found, fit.influence().sort_values("angle", ascending=False))
+
+
+def test_a_forgotten_path_is_explained(penguins):
+    for write in (penguins.report, penguins.export):
+        with pytest.raises(el.InputError, match="path to write to first"):
+            write(penguins.rotate())

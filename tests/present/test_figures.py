@@ -199,3 +199,8 @@ def test_an_arrows_label_keeps_off_the_points():
 
     assert label_at(np.empty((0, 2)))[1] == 0
     assert abs(label_at(np.column_stack([np.linspace(1, 3, 40), np.zeros(40)]))[1]) > 0.1
+
+
+def test_a_result_given_as_colour_points_to_its_labels(penguins):
+    with pytest.raises(el.InputError, match=r"not a Clusters\. Pass its labels"):
+        penguins.plot.scores(color=penguins.cluster())

@@ -1,5 +1,6 @@
 """What every result can do: say what it found, in text, a notebook, a report or tables."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,17 +40,19 @@ class Result(ABC):
         """Write one HTML file that opens offline, with the sections of any further `results`."""
         from eigenlens.present.page.report import write_report
 
-        write_report(self._guarded(results), path)
+        write_report(self._guarded(path, results), path)
 
     def export(self, path: PathLike, *results: "Result") -> None:
         """Write all tables, also of any further `results`: .xlsx, .json, or a folder of CSV."""
         from eigenlens.present.export import write_tables
 
-        write_tables(self._guarded(results), path)
+        write_tables(self._guarded(path, results), path)
 
-    def _guarded(self, results: "Sequence[Result]") -> Document:
+    def _guarded(self, path: object, results: "Sequence[Result]") -> Document:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"Give the path to write to first, not a {type(path).__name__}.")
         document = self._document(*results)
-        inputs = [path for r in (self, *results) if isinstance(r, Result) for path in r._inputs()]
+        inputs = [file for r in (self, *results) if isinstance(r, Result) for file in r._inputs()]
         return replace(document, inputs=[*document.inputs, *inputs])
 
     def __repr__(self) -> str:

@@ -93,9 +93,12 @@ def by_values(values: Any, cloud: Cloud) -> Colouring:
     elif np.ndim(values) == 1 and len(values) == cloud.n_rows:
         column = pd.Series(values).iloc[cloud.places]
     else:
+        shape = np.shape(values)
+        given = f"values of shape {shape}" if shape else f"a {type(values).__name__}"
+        hint = " Pass its labels." if hasattr(type(values), "labels") else ""
         raise InputError(
             "color takes a column's name or a value for each of the "
-            f"{counted(cloud.n_rows, 'fitted row')}, not values of shape {np.shape(values)}."
+            f"{counted(cloud.n_rows, 'fitted row')}, not {given}.{hint}"
         )
     name = "color" if column.name is None else column.name
     kind = column.dtype.kind

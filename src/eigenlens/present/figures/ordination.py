@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any, get_args
 
@@ -162,7 +163,7 @@ class Ordination:
         """By a column's name, by "cos2", or by a value for each fitted row."""
         if color is None or color is False:
             return colouring.plain(len(points))
-        if not isinstance(color, Hashable) or isinstance(color, tuple | range):
+        if not np.isscalar(color) and not isinstance(color, date):
             return colouring.by_values(color, cloud)
         return colouring.by_name(self.fit.analysis, color, cloud, points)
 
