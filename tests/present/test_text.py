@@ -6,7 +6,7 @@ import eigenlens as el
 from eigenlens.present.cells import formatted, text_width
 from eigenlens.present.document import Prose, Section
 from eigenlens.present.terminal import render
-from tests.support import factor_table
+from tests.support import factor_table, r_path
 
 
 def lines_of(text, width):
@@ -38,3 +38,11 @@ def test_long_names_that_differ_at_the_end_are_told_apart():
 def test_a_small_percentage_keeps_two_digits_when_it_rounds_up():
     texts = [formatted(part, "small percent") for part in (0.00011, 0.0000999, 0.00999)]
     assert texts == ["0.011%", "0.010%", "1.0%"]
+
+
+def test_the_findings_say_when_more_components_would_predict_better(tmp_path):
+    fit = el.pca(r_path("gasoline"), supplementary=["octane"], scale="none", n_components=3)
+    fit.regress("octane").report(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    findings = page.split('id="findings"')[1].split("</ul>")[0]
+    assert "Keeping 4 components would predict better" in findings

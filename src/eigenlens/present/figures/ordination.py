@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import Any, get_args
 
@@ -163,7 +162,7 @@ class Ordination:
         """By a column's name, by "cos2", or by a value for each fitted row."""
         if color is None or color is False:
             return colouring.plain(len(points))
-        if not np.isscalar(color) and not isinstance(color, date):
+        if not pd.api.types.is_scalar(color):
             return colouring.by_values(color, cloud)
         return colouring.by_name(self.fit.analysis, color, cloud, points)
 

@@ -8,11 +8,11 @@ import pandas as pd
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.methods.clustering.linkage import count_at_largest_jump
 from eigenlens.methods.clustering.tables import ClusterTables
-from eigenlens.present.cells import formatted, label_text
+from eigenlens.present.cells import formatted, label_text, name_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.clusters import cluster_scores, dendrogram
 from eigenlens.present.sections.meaning import strongest
-from eigenlens.words import counted, joined, shortened
+from eigenlens.words import counted, joined
 
 MOST_DESCRIBED = 8
 LAST_MERGES = 10
@@ -103,7 +103,8 @@ def _tree_items(analysis: Analysis, tables: ClusterTables) -> Iterator[Item]:
 
 def _space(tables: ClusterTables) -> str:
     width = tables.record.centres.shape[1]
-    return counted(width, "component" if tables.record.on == "scores" else "scaled variable")
+    noun = "component" if tables.record.on == "scores" else "scaled variable"
+    return noun if width == 1 else counted(width, noun)
 
 
 def _opening(tables: ClusterTables) -> str:
@@ -146,7 +147,7 @@ def _traits(analysis: Analysis, tables: ClusterTables, values: bool) -> Iterator
             against = _told_apart(means[j], overall[j]) + ("" if sides else " overall")
             figures = f" ({against})" if values else ""
             side = "high" if means[j] > overall[j] else "low"
-            sides.setdefault(side, []).append(_name(names[j]) + figures)
+            sides.setdefault(side, []).append(name_text(names[j]) + figures)
         parts = (f"{side} on {joined(texts)}" for side, texts in sides.items())
         yield ", and ".join(parts) or "near the overall mean on every variable"
 
@@ -165,7 +166,7 @@ def _portraits(analysis: Analysis, tables: ClusterTables) -> Iterator[str]:
         text = f"Cluster {j + 1} ({counted(sizes[j], 'row')}) is {traits}."
         if tree is not None:
             lead = "It holds" if len(tree.typical[j]) == sizes[j] else "Most typical:"
-            text += f" {lead} {joined(map(_name, tree.typical[j]))}."
+            text += f" {lead} {joined(map(name_text, tree.typical[j]))}."
         yield text
     if len(sizes) > MOST_DESCRIBED:
         yield f"The profiles describe all {len(sizes):,} clusters."
@@ -177,7 +178,7 @@ def _members(tables: ClusterTables) -> Iterator[str]:
         return
     for j in range(len(tables.record.sizes)):
         labels = (tree.leaf_labels[leaf] for leaf in np.flatnonzero(tree.leaf_clusters == j))
-        yield f"Cluster {j + 1} holds {joined(map(_name, labels), MOST_ROWS_LISTED)}."
+        yield f"Cluster {j + 1} holds {joined(map(name_text, labels), MOST_ROWS_LISTED)}."
 
 
 def _findings(analysis: Analysis, tables: ClusterTables) -> Iterator[str]:
@@ -211,7 +212,3 @@ def _by_variable(table: pd.DataFrame) -> pd.DataFrame:
 
 def _plain(cell: object) -> object:
     return ", ".join(map(label_text, cell)) if isinstance(cell, list) else cell
-
-
-def _name(label: object) -> str:
-    return shortened(label_text(label), 40)

@@ -12,10 +12,10 @@ from eigenlens.methods.regression.comparison import COMPONENTS, LEAST_SQUARES
 from eigenlens.methods.regression.record import has_filled_gaps
 from eigenlens.methods.regression.study import Study
 from eigenlens.methods.regression.validation import DEFAULT_FOLDS
-from eigenlens.present.cells import formatted, label_text, p_value_text
+from eigenlens.present.cells import formatted, name_text, p_value_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.regression import regression_plot, validation_plot
-from eigenlens.words import counted, joined, shortened
+from eigenlens.words import counted, joined
 
 SIGNIFICANT = 0.05
 MOST_EFFECTS = 4
@@ -36,6 +36,7 @@ def regression_section(study: Study) -> Section:
             "The change in the response for one unit of each term, and its test against 0.",
             inference.table,
             styles={"p_value": "p"},
+            headings={"se": "standard error", "p_value": "p"},
             depth=Depth.SUMMARY,
         ),
         Prose(story.effects, bullets=True),
@@ -44,6 +45,7 @@ def regression_section(study: Study) -> Section:
             "Fit of the regression",
             "Sigma is the residual standard error. The critical values are for the 5% level.",
             inference.statistics,
+            depth=Depth.EXPORT,
         ),
         *(_validation_items(story) if study.response is not None else ()),
         Exhibit(
@@ -56,7 +58,7 @@ def regression_section(study: Study) -> Section:
         Prose(lambda: study.record.notes),
     ]
     title = f"Do the components predict {story.name}?"
-    return Section(title, items, lambda: [story.answer()], story.method, _flags(study))
+    return Section(title, items, story.findings, story.method, _flags(study))
 
 
 def _flags(study: Study) -> tuple[str, ...]:
@@ -80,10 +82,16 @@ def _validation_items(story: "_Story") -> Iterator[Item]:
         yield Exhibit(
             "regression_comparison",
             "Models compared",
-            "All on the response's own scale: r2 and rmse on the fitted rows, cv_r2 and rmsep on "
-            "held-out rows. Judge by the last two.",
+            "R2 and the root mean squared error on the response's own scale, for the fitted rows "
+            "and then for held-out rows. Judge by the last two.",
             lambda: story.comparison.copy(),
             styles={"r2": "fixed", "cv_r2": "fixed", "terms": "count"},
+            headings={
+                "r2": "R2",
+                "rmse": "error",
+                "cv_r2": "held-out R2",
+                "rmsep": "held-out error",
+            },
             depth=Depth.SUMMARY,
         )
         yield Chart(
@@ -118,7 +126,7 @@ class _Story:
 
     @property
     def name(self) -> str:
-        return shortened(label_text(self.study.record.response), 40)
+        return name_text(self.study.record.response)
 
     @property
     def count(self) -> int:
@@ -161,6 +169,10 @@ class _Story:
         verdict = next(words for least, words in VERDICTS if part >= least)
         return f"{subject}{predicts} {self.name} {verdict}: {fitted}{tail}."
 
+    def findings(self) -> list[str]:
+        """A poor verdict may be due only to the number of components, so that goes with it."""
+        return [" ".join([self.answer(), *self._better_count()])]
+
     def test(self) -> str:
         inference = self.study.inference
         if not inference.freedom:
@@ -189,20 +201,14 @@ class _Story:
         if isinstance(rmsep := self.rmsep, str):
             yield f"The regression was not cross-validated. {rmsep}"
             return
-        ours, tried = rmsep[self.count], len(rmsep) - 1
-        # Differences at the level of rounding are none.
-        better = CLEARLY_LOWER * ours - 1e-6 * rmsep[0]
+        tried = len(rmsep) - 1
         if self.study.choice:
             yield f"Cross-validation chose {counted(self.count, 'component')} of {tried}."
-        elif (lowest := rmsep.iloc[1:].min()) < better:
-            best = rmsep.iloc[1:].le(lowest + (ours - lowest) / 10).idxmax()
-            yield (
-                f"Keeping {counted(best, 'component')} would predict better, with an error of "
-                f"{formatted(rmsep[best])} on held-out rows instead of {formatted(ours)}."
-            )
+        elif advice := list(self._better_count()):
+            yield from advice
         elif tried > 1:
             yield f"No other number of components up to {tried} predicts clearly better."
-        yield from self._rivals(ours, better)
+        yield from self._rivals(rmsep[self.count], self._clearly_better(rmsep))
 
     def method(self) -> Iterator[str]:
         weighted = "weighted " if self.study.model.basis.method.weights else ""
@@ -213,6 +219,21 @@ class _Story:
             yield (
                 f"Its error was estimated by {f'{folds}-fold' if folds else 'leave-one-out'} "
                 "cross-validation, with centres, scales and components refitted in each fold."
+            )
+
+    def _clearly_better(self, rmsep: pd.Series) -> float:
+        """The error that another model must stay below. Rounding makes no difference."""
+        return float(CLEARLY_LOWER * rmsep[self.count] - 1e-6 * rmsep[0])
+
+    def _better_count(self) -> Iterator[str]:
+        if isinstance(rmsep := self.rmsep, str) or self.study.choice:
+            return
+        ours, lowest = rmsep[self.count], rmsep.iloc[1:].min()
+        if lowest < self._clearly_better(rmsep):
+            best = rmsep.iloc[1:].le(lowest + (ours - lowest) / 10).idxmax()
+            yield (
+                f"Keeping {counted(best, 'component')} would predict better, with an error of "
+                f"{formatted(rmsep[best])} on held-out rows instead of {formatted(ours)}."
             )
 
     def _rivals(self, ours: float, better: float) -> Iterator[str]:

@@ -6,13 +6,14 @@ import numpy as np
 
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.methods.rotation.tables import RotationTables
-from eigenlens.present.cells import label_text
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Chart, Choices, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.cloud import MOST_AXES
 from eigenlens.present.figures.rotation import RotatedFigures
-from eigenlens.present.readings import component_reading
+from eigenlens.present.readings import component_sentences
+from eigenlens.present.sections.charts import plane_menu
 from eigenlens.present.sections.meaning import MOST_DESCRIBED, strongest
-from eigenlens.words import counted, joined, shortened
+from eigenlens.words import counted, joined
 
 TITLE = "What the rotated components mean"
 SMALL_LOADING = 0.3
@@ -47,6 +48,11 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
             "A rotation shares the same variance out anew. Both sides are in order of size.",
             tables.before_and_after,
             styles={"share_before": "percent", "share_after": "percent"},
+            headings={
+                f"{what}_{when}": f"{what} {when}"
+                for what in ("variance", "share")
+                for when in ("before", "after")
+            },
             depth=Depth.SUMMARY,
         ),
         Chart(
@@ -88,8 +94,7 @@ def _opening(tables: RotationTables) -> str:
 
 def _readings(tables: RotationTables, most: int = MOST_DESCRIBED) -> Iterator[str]:
     loadings, shares = tables.standardized(tables.loadings()), tables.variance()["share"]
-    for name, column in loadings.iloc[:, :most].items():
-        yield f"{name} ({shares[name]:.1%}) {component_reading(column)}."
+    return component_sentences(loadings.iloc[:, :most], shares)
 
 
 def _findings(tables: RotationTables) -> Iterator[str]:
@@ -99,7 +104,7 @@ def _findings(tables: RotationTables) -> Iterator[str]:
 
 def _cautions(tables: RotationTables) -> Iterator[str]:
     clear = tables.standardized(tables.loadings()).abs() >= CLEAR_LOADING
-    shared = [shortened(label_text(name), 40) for name in clear.index[clear.sum(axis=1) > 1]]
+    shared = [name_text(name) for name in clear.index[clear.sum(axis=1) > 1]]
     if shared:
         verb = "loads" if len(shared) == 1 else "load"
         yield f"No single component holds {joined(shared, 5, 'or')}, which {verb} on several."
@@ -153,12 +158,7 @@ def _row_items(fit: Interpretation, tables: RotationTables, figures: RotatedFigu
 
 
 def _planes(tables: RotationTables) -> Choices:
-    names = tables.record.names[: MOST_AXES - 1]
-    planes = {
-        f"{names[x]} and {names[y]}": {"x": names[x], "y": names[y]}
-        for y in range(len(names))
-        for x in range(y)
-    }
+    planes = plane_menu(tables.record.names[: MOST_AXES - 1])
     return {"Axes": planes} if len(planes) > 1 else {}
 
 
