@@ -113,7 +113,9 @@ def test_a_reading_that_overflows_is_an_alarm():
     new[0, 0], new[1], new[2, :2] = largest, [largest, -largest] * 2, [1e200, np.nan]
     found = el.pca(rows, n_components=2).monitor(new)
     assert found.table[ALARMS].all(axis=None)
-    assert "3 of 3 rows raise an alarm" in found.summary()
+    said = " ".join(found.summary().split())
+    assert "3 of 3 rows raise an alarm" in said
+    assert "over a million times its limit (x1: 100% of t2" in said
 
 
 def test_leading_components_give_the_limit_of_the_whole_spectrum(monkeypatch):

@@ -103,6 +103,10 @@ def _main_causes(
         parts[np.isnan(dense(rows.values))] = -np.inf
         cause[places[run]] = parts.argmax(axis=1)
         part[places[run]] = parts.max(axis=1) / whole[places[run]]
+    if len(lost := places[np.isinf(whole[places])]):
+        # The parts have overflowed too, so the largest reading is to blame.
+        sizes = abs(limits.model.basis.scaling.apply(block.rows(lost).values))
+        cause[lost], part[lost] = np.nanargmax(sizes, axis=1), 1
     return cause, part
 
 

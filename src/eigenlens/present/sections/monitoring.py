@@ -128,7 +128,8 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
         cause = _causes(limits, worst)[0]
         label = shortened(label_text(labels_of(worst)[0]), 30)
         subject = "It" if found.alarms == 1 else "The worst"
-        yield f"{subject} is row {label}, at {excess:,.1f} times its limit ({cause})."
+        times = f"{excess:,.1f}" if excess < 1e6 else "over a million"
+        yield f"{subject} is row {label}, at {times} times its limit ({cause})."
     if _beyond_chance(limits, found):
         causes = _causes_table(limits, found).sum(axis=1)
         yield (
