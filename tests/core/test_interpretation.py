@@ -153,8 +153,8 @@ def test_new_rows_are_matched_by_name():
     counting = frame.assign(no=np.arange(12))[["no", "a", "b"]]
     assert_close(fit.project(counting).completed["no"], np.arange(12))
     assert fit.project(frame.iloc[:0]).scores.shape == (0, 2)
-    with pytest.raises(el.InputError, match="lack 'b'"):
-        fit.project(frame.drop(columns="b"))
+    with pytest.raises(el.InputError, match="lack 'b'; instead they have 'B'"):
+        fit.project(frame.rename(columns={"b": "B"}))
     with pytest.raises(el.InputError, match="4 columns"):
         fit.project(np.ones((2, 4)))
     with pytest.raises(el.InputError, match="'a', row '0', is infinite"):

@@ -79,9 +79,11 @@ def _roles(columns: Sequence[Hashable], schema: Schema) -> Roles:
     known = {str(name): name for name in columns}
     absent = [name for name in schema.variables if str(name) not in known]
     if absent:
+        fitted = set(map(str, schema.columns))
+        others = [name for name in columns if str(name) not in fitted]
+        instead = f"; instead they have {named(others)}" if others else ""
         raise InputError(
-            f"The new rows lack {named(absent)}. Columns are matched by name, and these rows "
-            f"have {named(columns)}."
+            f"The new rows lack {named(absent)}{instead}. Columns are matched by name."
         )
     return Roles(
         variables=tuple(known[str(name)] for name in schema.variables),
