@@ -260,3 +260,11 @@ def test_nipals_says_when_its_variance_lies_in_the_gaps():
     assert fit.variance["share"].iloc[0] > 1
     assert any("variance of PC1 in the gaps" in note for note in fit.notes)
     assert not any("in the gaps" in note for note in el.pca(TALL, missing="nipals").notes)
+
+
+@pytest.mark.parametrize("table", [TALL, np.nan_to_num(TALL)], ids=["gaps", "complete"])
+@pytest.mark.parametrize("options", [{}, {"classes": np.arange(80) % 3}])
+def test_rows_of_weight_zero_are_counted_in_a_note(table, options):
+    fit = el.pca(table, weights=np.arange(80) % 4, supplementary_rows=[0, 1], **options)
+    assert "Scored but not fitted: 19 rows of weight 0." in fit.notes
+    assert not any("weight 0" in note for note in el.pca(table, **options).notes)

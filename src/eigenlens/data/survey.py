@@ -47,6 +47,8 @@ class Survey:
     fingerprints: list[Fingerprint]
     preview: Floats | None
     """A few dense rows from across the first block."""
+    weightless: int = 0
+    """The number of rows of weight 0."""
 
     def protect(self, source: Source) -> Source:
         """A source derived from the surveyed one, which now fails if its rows have changed."""
@@ -90,7 +92,8 @@ def survey(
     moments, sizes, fingerprints, previews = source.reduce(look, add_each)
     # Blocks that a step has shortened do not tell where their rows began.
     source = source.numbered(None if source.steps else sizes)
-    return Survey(moments, source, fingerprints, next(iter(previews), None))
+    preview = next(iter(previews), None)
+    return Survey(moments, source, fingerprints, preview, sum(sizes) - moments.count)
 
 
 def _preview(block: Block) -> list[Floats]:

@@ -17,7 +17,7 @@ from eigenlens.options import Options, check_whole
 from eigenlens.spectrum.covariance import matrix_of
 from eigenlens.spectrum.problem import TooRoughError
 from eigenlens.threads import blas_limit
-from eigenlens.words import named, quoted, suggestion
+from eigenlens.words import counted, named, quoted, suggestion
 
 
 def analyse(dataset: Dataset, options: Options) -> Analysis:
@@ -91,6 +91,8 @@ def _analyse(dataset: Dataset, options: Options, single: bool) -> Analysis:
     found = found if weighted is None else weighted.estimate
     screened, rules = found.screened, Rules(found.basis)
     notes = (*dataset.notes, *screened.losses)
+    if weightless := screened.survey.weightless:
+        notes += (f"Scored but not fitted: {counted(weightless, 'row')} of weight 0.",)
     if screened.missing == "nipals":
         divisor = screened.moments.divisor(options.ddof, found.basis.method.weights == "frequency")
         model = decompose_by_nipals(screened.shown, rules, divisor, options.n_components, notes)
