@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,9 @@ def _tips(tree: Tree, clusters: list[int], shown: int) -> list[int]:
 def _tip_name(tree: Tree, tip: int) -> Hashable:
     n = len(tree.leaf_sizes)
     if tip < n and tree.leaf_labels is not None:
-        return tree.leaf_labels[tip]
+        label = tree.leaf_labels[tip]
+        # Among tips such as "3 rows", a bare number would read as a count.
+        return f"row {label}" if n > ALL_LEAVES_UP_TO and isinstance(label, Integral) else label
     return counted(tree.leaf_sizes[tip] if tip < n else tree.merges[tip - n, 3], "row")
 
 

@@ -22,7 +22,7 @@ GAP, LINE, LETTER = 5.0, 15.0, 7.0
 # How far a label may move sideways, to get past a crowd of points.
 _FARTHER = (18, 36, 54)
 _ALIGNMENTS = {-1: "middle left", 0: "middle center", 1: "middle right"}
-_SHAFT = np.linspace(0.1, 1, 24)
+_SHAFT, _LEADER = np.linspace(0.1, 1, 24), np.linspace(0.15, 0.9, 8)
 
 
 def label_layout(
@@ -71,10 +71,9 @@ def _placed(
         covered = ((abs(x - dots[0]) < wide + 3) & (abs(y - dots[1]) < high + 3)).sum(axis=1)
         costs += 26 * np.sqrt(covered)
         # The line that leads to a label should not strike through another.
-        for part in (0.25, 0.5, 0.75):
-            on_way = tip + part * (places - tip)
-            struck = (abs(on_way[:, :1] - across) < reach) & (abs(on_way[:, 1:] - up) < high)
-            costs += 30 * struck.any(axis=1)
+        way = (tip + _LEADER[:, None, None] * (places - tip))[..., None]
+        struck = (abs(way[:, :, 0] - across) < reach) & (abs(way[:, :, 1] - up) < high)
+        costs += 25 * struck.any(axis=0).sum(axis=1)
         outside = abs(np.hstack([x, y]) - middle) + np.array([wide, high]) - np.divide(frame, 2)
         costs += 20 * np.maximum(outside, 0).sum(axis=1)
         # A label that lies nearer to another tip would seem to name that one.
