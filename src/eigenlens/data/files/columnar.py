@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from eigenlens.data.files import limits
 from eigenlens.data.files.batches import Arrow, Run, feather_runs, open_parquet, parquet_runs
-from eigenlens.data.files.header import unique_names
+from eigenlens.data.files.names import unique_names
 from eigenlens.data.files.opening import Opened, reading
 from eigenlens.data.files.stored_text import numbers_from_text, strict_numbers
 from eigenlens.data.table import Table

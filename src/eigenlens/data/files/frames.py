@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from eigenlens.data.files.header import unique_names
+from eigenlens.data.files.names import unique_names
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.words import named

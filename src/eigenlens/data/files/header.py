@@ -1,18 +1,15 @@
 """Finding the header, and the first row of data below it."""
 
 import re
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices, Mask
+from eigenlens.arrays import Indices, Mask
 from eigenlens.data.files.grammar import BOUND, MARKER, NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.readings import settle_marks, values_of
+from eigenlens.data.files.readings import likely_values
+from eigenlens.data.files.top_row import TopRow
 from eigenlens.errors import InputError
-from eigenlens.words import named
 
 _UNIT = (
     r"^([(\[].*[)\]]|(?i:units?|unità|одиниці|单位)|[%‰°℃\p{Sc}].{0,3}|\pL{1,4}[/·]\S{1,8}|"
@@ -149,7 +146,7 @@ def _numbers_the_columns(shape: Shape, row: int) -> bool:
         return False
     if not shape.numeric[0] and rows.filled[0, 0]:
         return bool(matches(rows.text(slice(1, None), 0), r"\pL{2}").mean() > 0.8 and len(rows) > 8)
-    values = values_of(rows, settle_marks(rows, None))[:, shape.numeric]
+    values = likely_values(rows, None)[:, shape.numeric]
     return len(cells) > 4 and bool(np.mean(np.abs(values[1:]) > 10 * len(cells)) > 0.5)
 
 
@@ -175,11 +172,11 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
     """Whether the first row of numbers is a header, of years or wavelengths perhaps."""
     grid = shape.grid
     rows = grid.rows(row + np.flatnonzero(shape.solid[row:])[:200])
-    values = values_of(rows, settle_marks(rows, decimal))
+    values = likely_values(rows, decimal)
     columns = shape.numeric & ~np.isnan(values[0]) & ~np.isnan(values[1:]).all(axis=0)
     if not columns.any():
         return False
-    top = _Numbers.of(values[0, columns], values[1:, columns])
+    top = TopRow.of(values[0, columns], values[1:, columns])
     if has_rival:
         # Under a row of names, only the plainest case is not data: 'Year, Year' over '2019, 2020'.
         repeated = len(grid.text(row - 1, shape.numeric).unique()) <= columns.sum() / 2 + 1
@@ -198,115 +195,3 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
             "the first row of data. Say which, with --header or --no-header."
         )
     return False
-
-
-@dataclass(frozen=True)
-class _Numbers:
-    """The ways in which a row of numbers differs from the rows below it."""
-
-    numbers: Floats
-    apart: bool
-    """Most lie far outside the range of their columns."""
-    rounder: bool
-    """They are whole, and the rest are not."""
-    distinct: bool
-    years: bool
-    """They could be years, and most of the rest could not."""
-    ordered: bool
-    """They rise or fall throughout."""
-    alone_ordered: bool
-    """And the other rows do not."""
-    even: bool
-    """They rise or fall in nearly equal steps, and the other rows do not."""
-    all_even: bool
-    """They step evenly, but so do the other rows."""
-    exact: bool
-    """The steps are quite equal."""
-
-    @classmethod
-    def of(cls, top: Floats, below: Floats) -> "_Numbers":
-        low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
-        outside = (top < 2 * low - high) | (top > 2 * high - low)
-        apart = bool(outside.mean() > 0.7) and len(below) > 2
-        whole, distinct = not (top % 1).any(), len(set(top)) == len(top) > 1
-        steps = len(top) > 2 and bool(steps_evenly(top[None])[0])
-        even = steps and (apart or bool(steps_evenly(below).mean() < 0.2))
-        ordered = len(top) > 3 and bool(_ordered(top[None])[0])
-        years = whole and distinct and bool(_like_years(top).all())
-        return cls(
-            numbers=top,
-            apart=apart,
-            rounder=whole and bool(np.mean(below % 1 > 0) > 0.6),
-            distinct=distinct,
-            years=years and (apart or bool(_like_years(below).mean() < 0.5)),
-            ordered=ordered,
-            alone_ordered=ordered and bool(_ordered(below).mean() < 0.2),
-            even=even,
-            all_even=steps and not even,
-            exact=even and np.allclose(np.diff(top, 2), 0, atol=1e-9 * np.abs(top).max()),
-        )
-
-    @property
-    def surely_names(self) -> bool:
-        count, unlike = len(self.numbers), self.apart or self.rounder
-        return bool(
-            (self.even and (unlike or count > 4))
-            or (self.years and (unlike or (count > 2 and _ordered(self.numbers[None])[0])))
-            or (self.ordered and self.apart)
-            or (self.alone_ordered and (self.rounder or count > 8))
-            or (self.rounder and self.numbers.tolist() == [0, 1])  # As pandas names two columns.
-        )
-
-    @property
-    def possibly_names(self) -> bool:
-        return (
-            self.exact
-            or self.years
-            or (self.apart and self.distinct)
-            or (self.all_even and self.rounder)
-            or (self.alone_ordered and len(self.numbers) > 5)
-        )
-
-
-def _like_years(values: Floats) -> Mask:
-    return (values >= 1800) & (values <= 2100)
-
-
-def _ordered(rows: Floats) -> Mask:
-    return np.asarray(np.abs(np.sign(np.diff(rows)).sum(axis=1)) == rows.shape[1] - 1)
-
-
-def steps_evenly(rows: Floats) -> Mask:
-    """Which rows rise or fall in nearly equal steps."""
-    steps = np.diff(rows, axis=1)
-    usual = steps.mean(axis=1, keepdims=True)
-    # On a long axis, such as wavenumbers turned into wavelengths, the step may drift.
-    slack = 0.15 if steps.shape[1] < 10 else 0.9
-    return np.asarray((np.abs(steps - usual) < slack * np.abs(usual)).all(axis=1))
-
-
-def tidy_names(cells: list[str]) -> list[str]:
-    """Each name on one line, with its accents composed."""
-    names = [unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*", " ", cell)) for cell in cells]
-    return [re.sub(r"^#\s+", "", names[0]), *names[1:]] if names else []
-
-
-def unique_names(names: list[str]) -> tuple[list[str], list[str]]:
-    """Name blank columns by position and number the repeats. Also gives the notes."""
-    wanted = [name or f"x{position}" for position, name in enumerate(names, 1)]
-    if len(set(wanted)) == len(wanted):
-        return wanted, []
-    from_file, counts, unique = set(names), Counter[str](), []
-    taken, renamed = set(wanted), []
-    for given, name in zip(names, wanted, strict=True):
-        new = name
-        if counts[name] or (not given and name in from_file):
-            while new in taken:
-                counts[name] += 1
-                new = f"{name}_{counts[name]}"
-            renamed += [new] if given else []
-        if new == name:
-            counts[name] = 1
-        taken.add(new)
-        unique.append(new)
-    return unique, [f"Numbered the repeated column names: {named(renamed)}."] if renamed else []

@@ -6,63 +6,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 
 from eigenlens.arrays import Indices, Mask
 from eigenlens.data.files.columns import Columns, frame_of_grid, type_columns
 from eigenlens.data.files.grammar import NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.header import Shape, find_header, steps_evenly, tidy_names, unique_names
-from eigenlens.data.files.readings import mostly_numbers, settle_marks, values_of
+from eigenlens.data.files.header import Shape, find_header
+from eigenlens.data.files.names import tidy_names, unique_names
+from eigenlens.data.files.opening import empty_file
+from eigenlens.data.files.outline import Outline
+from eigenlens.data.files.readings import likely_values, mostly_numbers, settle_marks
+from eigenlens.data.files.top_row import steps_evenly
 from eigenlens.data.files.totals import SUMMARY_WORD, TOTAL_WORD, find_summaries
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
-from eigenlens.words import counted, quoted
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """What every row of a table must fit."""
-
-    width: int
-    """No row has anything beyond this many cells."""
-    usual_width: int
-    """Rows may end in more separators than the header does."""
-    least_width: int
-    """A row may leave off trailing cells of text, but no numbers."""
-    header: list[str] | None
-    """The header's cells, to know it when it comes again."""
-
-    def rows_of_data(self, grid: Grid) -> Mask:
-        """All but comments, headings and the header again. Raises if a row has the wrong width."""
-        numbers = (grid.kinds == NUMBER).sum(axis=1)
-        first = grid.text(slice(None), 0)
-        marked = matches(first, r"^(#|//)") & (grid.kinds[:, 0] == TEXT)
-        misfit = ~np.isin(grid.widths, (self.width, self.usual_width))
-        disabled = matches(first, r"^(#\s|//)")
-        disabled &= (disabled & ~misfit).sum() < (~misfit).sum() / 2
-        heading = (grid.widths == 1) & (grid.kinds[:, 0] == TEXT) & (self.least_width > 1)
-        keep = ~(heading | (marked & ((numbers == 0) | misfit | disabled)))
-        if self.header:
-            for row in np.flatnonzero(pc.equal(first, self.header[0])).tolist():
-                keep[row] &= grid.words(row)[: self.width] != self.header
-        long = np.asarray(grid.filled[:, self.width :].any(axis=1))
-        if self.header and not self.header[-1]:
-            long |= (grid.widths > max(self.width, self.usual_width)) & grid.filled[
-                :, self.width - 1
-            ]
-        for row in np.flatnonzero(keep & (long | (grid.widths < self.least_width))).tolist():
-            remedy = (
-                "Look there for a separator too many, such as a comma in a cell without quotes."
-                if long[row]
-                else "If the file was cut short, save it again; otherwise mark each gap, with NA."
-            )
-            raise InputError(
-                f"{grid.place(row).capitalize()} has {counted(grid.widths[row], 'cell')} where the "
-                f"table has {self.width:,}: {grid.excerpt(row)}. {remedy}"
-            )
-        return np.asarray(keep)
+from eigenlens.words import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +122,7 @@ def table_of_grid(
             f"Each row is one cell, such as {body.excerpt(0)}. Check --separator, remove any "
             "quotes around whole lines, or in a spreadsheet use Text to Columns."
         )
-    values = values_of(body, settle_marks(body, options.decimal))[:, mostly_numbers(body)]
+    values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
     layout = layout.without(find_summaries(values, layout.hinted_rows())).with_doubts()
     columns = layout.typed(options.decimal, separator)
     if options.transpose and len(layout.body) > 2:
@@ -175,7 +134,7 @@ def table_of_grid(
 
 def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
     if not len(grid):
-        raise InputError(f"{quoted(path.name)} is empty. Check that it was saved in full.")
+        raise empty_file(path)
     shape = Shape(grid)
     header, start = find_header(shape, options.header, options.decimal)
     stop = _end_of_data(shape, start)

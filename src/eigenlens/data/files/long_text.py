@@ -21,7 +21,7 @@ from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.layout import Layout, find_layout
 from eigenlens.data.files.opening import Opened
 from eigenlens.data.files.ranges import Plan, line_at, next_row
-from eigenlens.data.files.readings import mostly_numbers, settle_marks, values_of
+from eigenlens.data.files.readings import likely_values, mostly_numbers
 from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, find_summaries
 from eigenlens.data.table import Part, Table
 from eigenlens.errors import InputError
@@ -149,7 +149,7 @@ def _without_summaries(
 ) -> tuple[Layout, int]:
     """Check suspect rows against all the others. Also gives the byte where the data stop."""
     body = layout.body
-    values, hinted = values_of(body, settle_marks(body, options.decimal)), layout.hinted_rows()
+    values, hinted = likely_values(body, options.decimal), layout.hinted_rows()
     for top, foot in _possible_summaries(layout, options):
         rows = [*range(top), *range(len(body) - foot, len(body))]
         first = ends.offset(body.lines[top], tail_line)
@@ -166,7 +166,7 @@ def _without_summaries(
 def _possible_summaries(layout: Layout, options: ReadOptions) -> list[tuple[int, int]]:
     """How many rows at the top and at the foot stand out enough to be worth a pass."""
     body, hinted = layout.body, layout.hinted_rows()
-    values = values_of(body, settle_marks(body, options.decimal))[:, mostly_numbers(body)]
+    values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
     if "subtotals" in find_summaries(values, hinted).values():
         raise InputError(
             "The table has rows of subtotals, which in a file of this size cannot all be found. "

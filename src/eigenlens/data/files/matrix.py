@@ -11,7 +11,7 @@ from eigenlens.arrays import Floats
 from eigenlens.data.files.frames import has_labels
 from eigenlens.data.files.grammar import MARKER, NUMBER, TEXT, matches, read_cells
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.header import unique_names
+from eigenlens.data.files.names import unique_names
 from eigenlens.data.files.readings import find_faults, settle_marks, values_of
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions

@@ -115,7 +115,7 @@ def open_file(given: PathLike, unpack: bool = True) -> Opened:
                 blocks = _blocks(start, packed)
                 path = spool(_in_lines(blocks) if _format(start, name) == "text" else blocks)
     if not start:
-        raise InputError(f"{quoted(name.name)} is empty. Check that it was saved in full.")
+        raise empty_file(name)
     return Opened.of(name, path, _format(start, name))
 
 
@@ -145,6 +145,10 @@ def _in_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         if unbroken > limits.LONGEST_LINE:
             raise line_too_long()
         yield block
+
+
+def empty_file(name: Path) -> InputError:
+    return InputError(f"{quoted(name.name)} is empty. Check that it was saved in full.")
 
 
 def line_too_long() -> InputError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,9 +19,9 @@ from eigenlens.data.files.columns import frame_of
 from eigenlens.data.files.dialect import Dialect, decode, find_encoding
 from eigenlens.data.files.grammar import MARKERS, Texts
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.layout import Outline
 from eigenlens.data.files.opening import Opened, line_too_long
-from eigenlens.data.files.readings import find_faults, settle_marks, values_of
+from eigenlens.data.files.outline import Outline
+from eigenlens.data.files.readings import settle_marks, strict_values
 from eigenlens.data.files.stored_text import strict_numbers
 from eigenlens.errors import InputError
 
@@ -116,18 +117,16 @@ class Plan:
         spaced = self.dialect.separator == " "
         flat = (spaced or self.outline.width > _MANY_COLUMNS) and b'"' not in data
         read = self._plain_cells if flat else self._plain_columns
-        try:
-            if (
-                len(marks) == 1
-                and not self.dialect.edges
-                and (found := read(data, probed, words, marks.pop() or "."))
-            ):
-                values, text = found
-                finite = np.isfinite(values)
-                if finite.all() or (finite.any(axis=1).all() and not np.isinf(values).any()):
-                    return values[:, : len(numbers)], text
-        except (pa.ArrowException, InputError):
-            pass  # Some cell is not a plain number, or some row is odd: the grammar decides.
+        found = None
+        if len(marks) == 1 and not self.dialect.edges:
+            # If some cell is not a plain number, or some row is odd, the grammar decides.
+            with suppress(pa.ArrowException, InputError):
+                found = read(data, probed, words, marks.pop() or ".")
+        if found:
+            values, text = found
+            finite = np.isfinite(values)
+            if finite.all() or (finite.any(axis=1).all() and not np.isinf(values).any()):
+                return values[:, : len(numbers)], text
         return self._any_cells(data, numbers, words, first_line)
 
     def _plain_columns(
@@ -204,10 +203,8 @@ class Plan:
         if not all(marks):
             marks = np.where(marks == "", settle_marks(block, None), marks)
         names = [self.names[column] for column in numbers]
-        every = np.ones(len(names), bool)
-        for fault in find_faults(block, names, marks, self.dialect.separator, every).values():
-            raise InputError(fault)
-        return values_of(block, marks), [grid.text(slice(None), p) for p in self.positions[words]]
+        values = strict_values(block, names, marks, self.dialect.separator)
+        return values, [grid.text(slice(None), p) for p in self.positions[words]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Floats, Mask
 from eigenlens.data.files.grammar import BOUND, NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
+from eigenlens.errors import InputError
 from eigenlens.words import joined, named, quoted
 
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -37,6 +38,20 @@ def mostly_numbers(grid: Grid) -> Mask:
 def values_of(grid: Grid, marks: NDArray[np.str_]) -> Floats:
     cells = grid.cells
     return np.where(marks == ",", cells.with_comma[grid.index], cells.with_point[grid.index])
+
+
+def likely_values(grid: Grid, decimal: str | None) -> Floats:
+    """Good enough to find the table by: a cell that cannot be read is a gap."""
+    return values_of(grid, settle_marks(grid, decimal))
+
+
+def strict_values(
+    grid: Grid, names: Sequence[Hashable], marks: NDArray[np.str_], separator: str | None
+) -> Floats:
+    """Of columns that must all be numbers. Raises at the first cell that cannot be read."""
+    for fault in find_faults(grid, names, marks, separator, np.ones(len(names), bool)).values():
+        raise InputError(fault)
+    return values_of(grid, marks)
 
 
 def find_faults(

@@ -8,9 +8,8 @@ from eigenlens.arrays import Floats
 from eigenlens.data.files.columns import type_columns
 from eigenlens.data.files.grammar import NUMBER, TEXT, read_cells
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.readings import find_faults, settle_marks, values_of
+from eigenlens.data.files.readings import settle_marks, strict_values
 from eigenlens.data.table import Table
-from eigenlens.errors import InputError
 from eigenlens.words import named
 
 
@@ -40,10 +39,7 @@ def numbers_from_text(frame: pd.DataFrame, decimal: str | None = None) -> Table:
 def strict_numbers(frame: pd.DataFrame, decimal: str | None = None) -> Floats:
     """Rows x columns of text that must be numbers, 007 included. Raises at the first stray cell."""
     grid = _grid_of_frame(frame)
-    marks, every = settle_marks(grid, decimal), np.ones(frame.shape[1], bool)
-    for fault in find_faults(grid, list(frame.columns), marks, ",", every).values():
-        raise InputError(fault)
-    return values_of(grid, marks)
+    return strict_values(grid, list(frame.columns), settle_marks(grid, decimal), ",")
 
 
 def _may_hold_numbers(column: pd.Series) -> bool:

@@ -5,12 +5,7 @@ import re
 from dataclasses import replace
 
 from eigenlens.data.files import limits
-from eigenlens.data.files.dialect import (
-    decode,
-    encoding_notes,
-    find_dialect,
-    find_encoding,
-)
+from eigenlens.data.files.dialect import decode, encoding_notes, find_dialect, find_encoding
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.layout import table_of_grid
 from eigenlens.data.files.long_text import read_long_text
