@@ -62,6 +62,10 @@ SAME = {
     "closing settings": text(HEADER, ROWS, "[End]", "Checksum,1234"),
     "a sum worked out below": text(HEADER, ROWS, ",,,,,", ",,0.53,,,"),
     "labels with spaces": text(HEADER, ROWS).replace("lot1", "New York-").replace(",", " "),
+    "lined up with tabs": text(HEADER, ROWS).replace("1,", "1\t\t").replace(",", "\t"),
+    "tabs and spaces": text([row.replace(",", "\t", 2) for row in [HEADER, *ROWS]]).replace(
+        ",", "   "
+    ),
     "printed frame": SPACED.to_string(),
     "aligned commas": DATA.reset_index().to_string(index=False).replace(".", ","),
     "paged": text("Run 7 of 2024", "", DATA.reset_index().to_string(index=False), "Page 1 of 1"),
@@ -250,4 +254,6 @@ def test_saving_row_numbers_changes_nothing(tmp_path):
 
 def test_tabs_as_separators_and_as_padding(read):
     assert read("gi|1|x\t5.3\t2\ngi|2|x\t3.9\t7\ngi|3|x\t1.5\t4").frame["x1"][0] == "gi|1|x"
+    gappy = read("a\tb\tc\td\n1\t\t2\t3\n4\t5\t\t6\n7\t8\t9\t").frame
+    assert gappy.fillna(0).sum().tolist() == [12, 13, 11, 9]
     assert read("id,a,b\np\t,1,\t5\nq\t,7,\t2\nr\t,3,\t3").frame["b"].tolist() == [5, 2, 3]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from eigenlens.data.guesses import Kind, counts_rows, holds_years, named_as_labels
+from eigenlens.data.guesses import MOST_LEVELS, Kind, counts_rows, holds_years, named_as_labels
 from eigenlens.data.table import Table
 
 MOST_PARTS = 8
@@ -24,7 +24,11 @@ def confirmed(
 
     Sorted data begin with one level, and a speed that starts at 2000 looks like a year.
     """
-    if not table.parts or not kinds:
+    # Text that already has many levels, as labels do, has nothing left to show.
+    if not table.parts or all(
+        kind is Kind.TEXT and table.frame[name].nunique() > MOST_LEVELS
+        for name, kind in kinds.items()
+    ):
         return kinds, table.frame
     pieces = [table.parts[number](list(kinds)) for number in spread_over(len(table.parts))]
     pieces = [piece for piece in pieces if len(piece)]

@@ -120,7 +120,8 @@ def frame_of(
     if not text:
         return frame
     words = pd.DataFrame(dict(zip(index[~numeric], map(labels, text), strict=True)))
-    return pd.concat([frame, words], axis=1)[index]
+    frame = pd.concat([frame, words], axis=1)
+    return frame if numeric[: numeric.sum()].all() else frame[index]
 
 
 def frame_of_grid(

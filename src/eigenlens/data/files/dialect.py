@@ -18,6 +18,8 @@ from eigenlens.words import suggestion
 
 SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_GLIMPSE = 1000
+"""So many characters of a line show its separator."""
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 _NUMBER = r"[-+−(]?[$€£]?[.,]?\d++(?:[.,]\d{3})*(?:[.,]\d*+)?(?:[eEdD][-+]?\d+)?[%)]?"
 _SPACED_NUMBER = re.compile(rf"(?<!\S){_NUMBER}(?!\S)")
@@ -152,7 +154,7 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
 def _find_separator(text: str) -> str:
     """clevercsv knows neither titles nor decimal commas, so it chooses among what they leave."""
     lines = _QUOTED.sub("q", text).replace("\0", "").splitlines()
-    lines = [line[:1000] for line in lines if line.strip()][:300]
+    lines = [line[:_GLIMPSE] for line in lines if line.strip()][:300]
     # Titles, comments and footers have separators of their own, but few numbers.
     counts = np.array([len(re.findall(r"\d+", line)) for line in lines] or [0])
     rich = np.flatnonzero(counts >= np.bincount(counts, weights=counts).argmax() / 2)
@@ -165,7 +167,8 @@ def _find_separator(text: str) -> str:
     found = [mark for mark in found if _divides(mark, header, lines)] or found
     # Labels may hold any other mark, but never a tab, unless as padding beside the separator.
     if "\t" in found and on_most_lines(r"[^,;|\s] *\t+ *[^,;|\s]"):
-        return "\t"
+        lined_up = on_most_lines(rf"(?<!\S){_NUMBER}  +{_NUMBER}(?!\S)") or _tabs_line_up(lines)
+        return " " if lined_up else "\t"
     # Commas that stand only between digits, in lines divided by something else, are decimal marks.
     if "," in found and not on_most_lines(r"\D,|,\D"):
         spaced = on_most_lines(_SPACED_NUMBERS.pattern)
@@ -184,6 +187,14 @@ def _find_separator(text: str) -> str:
             f"The separator could be {' or '.join(map(repr, found))}. Give it with --separator."
         )
     return str(dialect.delimiter)
+
+
+def _tabs_line_up(lines: list[str]) -> bool:
+    """Whether short cells are followed by more tabs than long ones, as typed in an editor."""
+    lines = [line for line in lines if len(line) < _GLIMPSE]
+    runs = {len(re.findall(r"\t+", line.strip())) for line in lines}
+    inner = any("\t\t" in line.strip() for line in lines)
+    return len(runs) == 1 < len({line.count("\t") for line in lines}) and inner
 
 
 def _divides(mark: str, header: str, lines: list[str]) -> bool:
