@@ -31,6 +31,7 @@ def test_penguins():
     assert round(fit.variance.loc["PC1", "share"], 2) == 0.69
     assert list(fit.supplementary.categories.eta2.index) == ["species", "island", "sex", "year"]
     assert ("year", 2008) in fit.supplementary.categories.scores.index
+    assert fit.supplementary.categories.counts["sex"].to_dict() == {"female": 165, "male": 168}
     assert 3 not in fit.observations.scores.index
 
 
@@ -66,6 +67,16 @@ def test_label_columns(name, column):
 )
 def test_measurements_that_resemble_labels(name, column):
     assert analysed(table(**{name: column})) == [name, "a", "b", "c"]
+
+
+@pytest.mark.parametrize("levels", [["NA", "EU", "APAC"], ["NA", "Europe", "Asia"]])
+def test_a_region_called_na_stays_a_level(tmp_path, levels):
+    frame = table(region=levels * 4)
+    frame.loc[0 if "EU" in levels else 1, "a"] = np.nan
+    frame.to_csv(tmp_path / "sales.csv", index=False)
+    with pytest.warns(el.DataWarning):
+        counts = el.pca(tmp_path / "sales.csv").supplementary.categories.counts
+    assert counts["region"].to_dict() == dict.fromkeys(levels, 4)
 
 
 def test_the_user_overrides_every_guess():

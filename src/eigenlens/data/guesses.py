@@ -13,6 +13,7 @@ MOST_LEVELS = 24
 MOST_YEARS = 12
 LEAST_COUNTED_ROWS = 10
 GLIMPSE_ROWS = 32
+GAP_MARKER = "NA"
 
 _IDENTIFIER = re.compile(
     r"(?i:id|uid|no|nr|num|number|n°|nº|#|№|index|idx|row|obs|observation|case|sample|subject"
@@ -90,6 +91,17 @@ def has_few_levels(column: pd.Series) -> bool:
     if column.iloc[: 20 * MOST_LEVELS].nunique() > MOST_LEVELS:
         return False
     return bool(1 < column.nunique() <= min(MOST_LEVELS, column.count() - 1))
+
+
+def marks_gaps(table: Table, name: Hashable, variables: list[Hashable]) -> bool:
+    """Whether NA in a file's column of categories is R's gap rather than, say, North America."""
+    column = table.frame[name]
+    if table.path is None or not isinstance(column.dtype, pd.StringDtype):
+        return False
+    marked = column == GAP_MARKER
+    if not marked.any() or column[~marked].str.isupper().any():
+        return False
+    return bool(table.frame.loc[marked, variables].isna().any(axis=None))
 
 
 def holds_years(column: pd.Series) -> bool:

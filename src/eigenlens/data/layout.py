@@ -10,7 +10,7 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, dense
 from eigenlens.data.block import Block
-from eigenlens.data.guesses import has_own_index
+from eigenlens.data.guesses import GAP_MARKER, has_own_index
 from eigenlens.data.memory import ColumnStack
 from eigenlens.data.roles import Roles
 from eigenlens.data.table import Table
@@ -48,6 +48,8 @@ class FrameLayout:
         weights = None
         if roles.weights is not None:
             weights = self._numbers(frame[roles.weights]).to_numpy(float, True, np.nan)
+        if roles.with_gap_marker:
+            frame = frame.replace({name: {GAP_MARKER: np.nan} for name in roles.with_gap_marker})
         return Block(
             _values(self.numeric(frame), stacked),
             None if start is None else pd.RangeIndex(start, start + len(frame)),

@@ -4,7 +4,15 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from eigenlens.data.confirming import confirmed
-from eigenlens.data.guesses import Kind, guess_kinds, guess_label, has_few_levels, names_labels
+from eigenlens.data.guesses import (
+    GAP_MARKER,
+    Kind,
+    guess_kinds,
+    guess_label,
+    has_few_levels,
+    marks_gaps,
+    names_labels,
+)
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import Names, Options, as_names, is_name
@@ -21,6 +29,8 @@ class Roles:
     """Supplementary numeric columns."""
     categories: tuple[Hashable, ...] = ()
     """Supplementary categorical columns."""
+    with_gap_marker: tuple[Hashable, ...] = ()
+    """The categories in which NA is a gap, not a level."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -72,14 +82,17 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         if kinds.get(name, Kind.IDENTIFIERS) is Kind.IDENTIFIERS and name not in classes
     ]
     categories = [*(name for name in chosen["supplementary"] if name not in numbers), *classes]
+    categories = list(dict.fromkeys([*categories, *shown]))
+    marked = [name for name in categories if table and marks_gaps(table, name, variables)]
     return Roles(
         variables=tuple(variables),
         label=next(iter(chosen["id"]), found_label),
         weights=next(iter(chosen["weights"]), None),
         classes=next(iter(classes), None),
         numbers=tuple(numbers),
-        categories=tuple(dict.fromkeys([*categories, *shown])),
-        notes=_notes(found_label, others, shown),
+        categories=tuple(categories),
+        with_gap_marker=tuple(marked),
+        notes=_notes(found_label, others, shown, marked),
     )
 
 
@@ -123,7 +136,10 @@ def _nothing_to_analyse(guessed: dict[Hashable, Kind]) -> str:
 
 
 def _notes(
-    label: Hashable | None, others: dict[Hashable, Kind], shown: list[Hashable]
+    label: Hashable | None,
+    others: dict[Hashable, Kind],
+    shown: list[Hashable],
+    marked: list[Hashable],
 ) -> tuple[str, ...]:
     notes = [] if label is None else [f"Column {quoted(label)} labels the rows."]
     for is_shown, fate in ((True, "Shown as categories, not analysed"), (False, "Not analysed")):
@@ -133,6 +149,8 @@ def _notes(
                 f"{named(names, 12)} ({kind.value})" for kind, names in _by_kind(group).items()
             )
             notes.append(f"{fate}: {'; '.join(parts)}.")
+    if marked:
+        notes.append(f"{GAP_MARKER} in {named(marked)} is taken for a gap, not a category.")
     return tuple(notes)
 
 

@@ -62,7 +62,8 @@ def _dependence(model: Model) -> Iterator[str]:
         if model.basis.method.pairs or model.basis.method.missing in ("pairwise", "nipals"):
             yield f"The matrix analysed has a rank of only {model.rank}."
             return
-        yield f"The rank is only {model.rank}: that many components give the data exactly."
+        how = "as well as the gaps let one tell" if model.basis.statistics.gaps.any() else "exactly"
+        yield f"The rank is only {model.rank}: that many components give the data {how}."
 
 
 def _dominance(model: Model) -> Iterator[str]:

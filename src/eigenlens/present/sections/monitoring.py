@@ -9,11 +9,11 @@ import pandas as pd
 from eigenlens.errors import InputError
 from eigenlens.methods.monitoring.limits import TOO_MANY_PART, Limits
 from eigenlens.methods.monitoring.tally import Tally, labels_of
-from eigenlens.present.cells import label_text
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.control import control_chart
 from eigenlens.present.figures.style import Figure
-from eigenlens.words import counted, joined, quoted, shortened
+from eigenlens.words import counted, joined, quoted
 
 LISTED_ALARMS = 10
 LEAST_CAUSE = 0.02
@@ -126,7 +126,7 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
     worst = found.points.nlargest(1, "excess")
     if np.isfinite(excess := worst["excess"].iloc[0]):
         cause = _causes(limits, worst)[0]
-        label = shortened(label_text(labels_of(worst)[0]), 30)
+        label = name_text(labels_of(worst)[0], 30)
         subject = "It" if found.alarms == 1 else "The worst"
         times = f"{excess:,.1f}" if excess < 1e6 else "over a million"
         yield f"{subject} is row {label}, at {times} times its limit ({cause})."
@@ -214,10 +214,10 @@ def _causes(limits: Limits, points: pd.DataFrame) -> list[str]:
 
     def of(point: dict[Any, Any]) -> Iterator[str]:
         if point["moved"] >= 0:
-            yield f"{shortened(constants[point['moved']], 30)} moved"
+            yield f"{name_text(constants[point['moved']], 30)} moved"
         for statistic in ("t2", "q"):
             if (cause := point[f"{statistic}_cause"]) >= 0:
-                part, name = min(point[f"{statistic}_part"], 1), shortened(variables[cause], 30)
+                part, name = min(point[f"{statistic}_part"], 1), name_text(variables[cause], 30)
                 yield (
                     f"{name}: {part:.0%} of {statistic}"
                     if part >= LEAST_CAUSE

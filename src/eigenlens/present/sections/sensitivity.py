@@ -8,10 +8,10 @@ import pandas as pd
 
 from eigenlens.methods.stability.influence import Influence, influence_table
 from eigenlens.methods.stability.sensitivity import STABLE_ANGLE, Comparison, dominant_share
-from eigenlens.present.cells import label_text
+from eigenlens.present.cells import name_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section, Style
 from eigenlens.present.figures.stability import influence_bars, loadings_compared
-from eigenlens.words import joined, shortened
+from eigenlens.words import joined
 
 LISTED_ROWS = 10
 # A reader who looks only at the shares would take a change below this for none.
@@ -29,6 +29,7 @@ def sensitivity_section(found: Comparison) -> Section:
                 "The angle, in degrees, is how far a component turns when the rows are dropped.",
                 lambda: components_compared(found),
                 styles=styles,
+                headings={"eigenvalue_without": "without", "share_without": "without"},
                 depth=Depth.SUMMARY,
             ),
             Chart(
@@ -95,14 +96,20 @@ def _influence_items(influence: Influence, found: Comparison) -> Iterator[Item]:
             lambda: influence_bars(influence, found.dropped),
         )
     yield Exhibit(
-        "most_influential", "Most influential rows", guide, leading, "fixed", per_row=True
+        "most_influential",
+        "Most influential rows",
+        guide,
+        leading,
+        "fixed",
+        per_row=True,
+        headings={"largest_turn": "largest turn"},
     )
     table = partial(influence_table, found.before, influence)
     yield Exhibit("influence", "Influence", guide, table, depth=Depth.EXPORT, per_row=True)
 
 
 def _rows(found: Comparison) -> str:
-    labels = joined(shortened(label_text(label), 30) for label in found.dropped)
+    labels = joined(name_text(label, 30) for label in found.dropped)
     return f"row{'s' * (len(found.dropped) > 1)} {labels}"
 
 
