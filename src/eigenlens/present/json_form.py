@@ -1,11 +1,12 @@
 """Results as strict JSON."""
 
 import json
-import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from eigenlens.interpret.interpretation import Interpretation
@@ -19,21 +20,25 @@ def fit_fields(fit: Interpretation) -> dict[str, Any]:
         "n_observations": model.basis.n_observations,
         "n_components": model.n_components,
         "variables": [label_text(name) for name in model.variables],
-        "center": _plain_rows(model.basis.scaling.center),
-        "scale": _plain_rows(model.basis.scaling.scale),
-        "eigenvalues": _plain_rows(model.spectrum.eigenvalues),
+        "center": model.basis.scaling.center,
+        "scale": model.basis.scaling.scale,
+        "eigenvalues": model.spectrum.eigenvalues,
         "notes": list(fit.notes),
     }
 
 
 def json_text(fields: dict[str, Any], sections: Iterable[Section], per_row: bool = False) -> str:
-    """One object of `fields` and `tables`."""
+    """One object of `fields` and `tables`, with null for what is not a finite number."""
     tables = {
         exhibit.name: _table(exhibit.whole())
         for exhibit in exhibits(sections)
         if per_row or not exhibit.per_row
     }
-    return json.dumps({**fields, "tables": tables}, allow_nan=False)
+    text = orjson.dumps({**fields, "tables": tables}, _plain, orjson.OPT_SERIALIZE_NUMPY).decode()
+    # Escaped, it reads the same whatever the encoding of the terminal or pipe.
+    return (
+        text if text.isascii() else re.sub(r"[^\x00-\x7f]+", lambda m: json.dumps(m[0])[1:-1], text)
+    )
 
 
 def _table(table: pd.DataFrame) -> dict[str, Any]:
@@ -41,20 +46,12 @@ def _table(table: pd.DataFrame) -> dict[str, Any]:
     return {
         "rows": [label_text(label) for label in table.index.tolist()],
         "columns": [label_text(label) for label in table.columns.tolist()],
-        "values": _plain_rows(table.to_numpy(float if floats else object)),
+        "values": table.to_numpy(float if floats else object),
     }
 
 
-def _plain_rows(values: Any) -> Any:
-    if values.dtype == np.float64 and np.isfinite(values).all():
-        return values.tolist()
-    return np.frompyfunc(_plain, 1, 1)(values).tolist()
-
-
 def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or value is pd.NA:
-        return None
-    return value if isinstance(value, int | str) else label_text(value)
+    """What the serialiser does not know: arrays of objects or with strides, and odd labels."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return None if value is pd.NA else label_text(value)
