@@ -171,7 +171,7 @@ def test_sparse_rows_give_the_dense_answer():
         ({"pair_weights": -GIVEN}, "finite weight from 0 up"),
         ({"pair_weights": sparse.csr_array(GIVEN) * np.nan}, "is nan"),
         ({"pair_weights": np.triu(GIVEN)}, "not symmetric"),
-        ({"pair_weights": sparse.triu(GIVEN)}, "not symmetric"),
+        ({"pair_weights": sparse.coo_array(np.triu(GIVEN))}, "not symmetric"),
         ({"pair_weights": np.eye(60)}, "no pair"),
         ({"classes": np.zeros(60)}, "1 class"),
         ({"classes": CLASSES, "retain": "parallel"}, "pair weights"),

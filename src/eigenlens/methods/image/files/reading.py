@@ -174,14 +174,15 @@ def _tiff_mode(page: Any) -> str | None:
 
 
 def _tiff_frames(series: Any) -> Pixels:
-    values, axes = series.asarray(squeeze=False), series.get_axes(False)
-    values = np.moveaxis(values, axes.index("S"), -1) if "S" in axes else values[..., np.newaxis]
     page = series.keyframe
+    # A page is planes x depth x height x width x samples, and its bands are the first or the last.
+    values = np.moveaxis(series.asarray().reshape(-1, *page.shaped), 1, -1)
+    values = values.reshape(-1, page.imagelength, page.imagewidth, page.samplesperpixel)
     if page.photometric == _WHITE_IS_ZERO:
         if values.dtype.kind != "u":
             raise ValueError("its signed values are marked as inverted, but have no white")
         values[..., 0] = (1 << page.bitspersample) - 1 - values[..., 0]
-    return np.asarray(values.reshape(-1, page.imagelength, page.imagewidth, page.samplesperpixel))
+    return np.asarray(values)
 
 
 def _stacked(parts: list[Pixels], path: Path) -> Pixels:
