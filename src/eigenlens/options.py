@@ -1,7 +1,7 @@
 """Every option of a fit, with its default, its check and its help text."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAlias, get_args
 
@@ -151,9 +151,6 @@ class Options(ReadOptions):
     def rule(self) -> Rule:
         """The retention rule in force."""
         return "variance" if self.retain == "auto" and self.min_share else self.retain
-
-
-OPTION_NAMES = tuple(field.name for field in fields(Options))
 
 
 def as_names(names: Names | None) -> list[Hashable]:

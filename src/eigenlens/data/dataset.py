@@ -1,6 +1,5 @@
 """The user's data, opened and given roles: where every fit starts."""
 
-import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +10,7 @@ import pandas as pd
 from eigenlens.arrays import Floats, is_sparse
 from eigenlens.data.layout import FrameLayout, precision_of
 from eigenlens.data.memory import MemorySource
-from eigenlens.data.opening import array_names, examined, opened
+from eigenlens.data.opening import array_names, examined, opened, path_of
 from eigenlens.data.per_row import has_label, with_extra, with_weights
 from eigenlens.data.roles import Roles, assign_roles
 from eigenlens.data.source import Source
@@ -42,7 +41,7 @@ class Dataset:
 
 def open_dataset(data: Any, options: Options) -> Dataset:
     content = opened(data, options)
-    path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    path = path_of(data)
     if isinstance(content, Table):
         layout = examined(content, partial(_layout_of, options))
         roles, types = layout.roles, layout.numeric(content.frame.iloc[:0]).dtypes

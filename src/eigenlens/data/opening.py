@@ -44,6 +44,11 @@ def opened(data: Any, options: ReadOptions) -> Table | Values:
     return table_of(frame.T if options.transpose else frame)
 
 
+def path_of(data: Any) -> str | None:
+    """None unless the data are given as a path."""
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else None
+
+
 def examined(table: Table, function: Callable[[Table], Finding]) -> Finding:
     """What `function` finds in a table's first rows. For Dask, it runs where they are."""
     if table.collection is None:

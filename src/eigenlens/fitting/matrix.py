@@ -11,7 +11,7 @@ import pandas as pd
 from eigenlens.arrays import Floats, dense
 from eigenlens.data.layout import FrameLayout, precision_of
 from eigenlens.data.new_rows import Schema
-from eigenlens.data.opening import array_names, opened
+from eigenlens.data.opening import array_names, opened, path_of
 from eigenlens.data.roles import Roles, assign_roles
 from eigenlens.data.scaling import Scaling
 from eigenlens.data.table import Table
@@ -69,8 +69,7 @@ def analyse_matrix(data: Any, n_observations: int | None, options: Options) -> A
     )
     rules, losses = Rules(basis), tuple(set_aside_notes(set_aside))
     model = decompose(problem, rules, options.n_components, (*notes, *losses, *repair_notes))
-    path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
-    return Analysis(model, rules, options, problem, losses=losses, path=path)
+    return Analysis(model, rules, options, problem, losses=losses, path=path_of(data))
 
 
 def _check_options(n_observations: int | None, options: Options) -> None:
