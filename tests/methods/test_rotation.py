@@ -63,6 +63,33 @@ def test_restarts_leave_a_stationary_start():
     assert_close(loadings, [[2, 1], [1, 2]] / np.sqrt(5))
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_components_of_very_unequal_size_settle(method):
+    rotated, other = (
+        el.pca(r_table("longley"), n_components=7, seed=seed).rotate(method) for seed in (0, 1)
+    )
+    assert rotated.notes == []
+    assert_close(rotated.loadings, other.loadings.to_numpy(), 1e-6)
+
+
+@pytest.mark.parametrize("seed", [13, 15, 22])
+def test_varimax_is_as_simple_as_the_best_of_many_plain_searches(seed):
+    random = np.random.default_rng(seed)
+    fit = el.pca(random.normal(size=(300, 90)), n_components=10)
+    loadings = fit.variables.loadings.to_numpy()
+    turns = np.linalg.qr(random.normal(size=(20, 10, 10))).Q
+    turns[0] = np.eye(10)
+    for _ in range(200):
+        turned = loadings @ turns
+        excess = turned**2 - np.mean(turned**2, axis=1, keepdims=True)
+        left, _, right = np.linalg.svd(loadings.T @ (turned * excess))
+        turns = left @ right
+    optima = np.var((loadings @ turns) ** 2, axis=1).sum(axis=1)
+    assert optima[0] < 0.9999 * optima.max()
+    found = fit.rotate(normalize=False).loadings.to_numpy()
+    assert np.var(found**2, axis=0).sum() >= optima.max() * (1 - 1e-9)
+
+
 def test_a_variable_without_loadings_has_no_say():
     matrix = np.eye(5)
     matrix[:4, :4] = [
