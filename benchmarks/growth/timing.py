@@ -1,0 +1,47 @@
+"""One line of the table."""
+
+import sys
+import time
+from functools import partial
+
+from benchmarks.measure import PAUSE_SECONDS
+
+HEADING = (
+    "| Feature | Small, ms | Usual | Ten times | Growth | Ratios to the peer |\n"
+    + "| --- " * 6
+    + "|"
+)
+# A peer that took longer is not tried on the next size.
+PATIENCE_SECONDS = 0.4
+
+
+def least_seconds(work):
+    """The quickest of as many calls as outlast the spinning of the last work's BLAS threads."""
+    times = []
+    while sum(times) < PAUSE_SECONDS:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def line(name, inputs, ours, peer=None):
+    times, ratios = [], []
+    for given in inputs:
+        times.append(_seconds(ours, given))
+        if peer:
+            theirs = _seconds(peer, given)
+            ratio = theirs / times[-1]
+            ratios.append(f"{ratio:.1f}" if ratio >= 1 else f"**{ratio:.2f}**")
+            if len(times) > 1 and theirs > max(PATIENCE_SECONDS, 2 * times[-1]):
+                peer = None
+    cells = [f"{1e3 * each:,.{1 if each < 0.1 else 0}f}" for each in times]
+    return f"| {' | '.join([name, *cells, f'{times[2] / times[1]:.1f}', '; '.join(ratios)])} |"
+
+
+def _seconds(work, given):
+    """Timed again if the first call also had to import modules or make a part of the input."""
+    before = len(sys.modules), len(vars(given))
+    seconds = least_seconds(partial(work, given))
+    prepared = before != (len(sys.modules), len(vars(given)))
+    return least_seconds(partial(work, given)) if prepared else seconds
