@@ -4,6 +4,7 @@ It shows that a stored file depends on neither BLAS nor the entropy coder's vers
 """
 
 import struct
+import zlib
 from bisect import bisect_right
 from fractions import Fraction
 from itertools import accumulate, pairwise, product
@@ -103,12 +104,25 @@ def read_scores(settings, stream, components, grid):
     return scores
 
 
+def put_masks(pixels, stored):
+    frames, height, width, bands = pixels.shape
+    rest = iter(stored[8 * bands :])
+    for band, levels in enumerate(struct.iter_unpack("<ii", stored[: 8 * bands])):
+        for frame in range(frames if levels[0] != levels[1] else 0):
+            line = [0] * -(-width // 8)
+            for row in range(height):
+                line = [above ^ next(rest) for above in line]
+                bits = "".join(f"{byte:08b}" for byte in line)[:width]
+                pixels[frame, row, :, band] = [levels[int(bit)] for bit in bits]
+
+
 def decode(data):
     """Frames x height x width x bands."""
     header = struct.unpack_from("<4sBBBBBHIIIIII", data)
-    _, _, kind, flags, h, w, bands, frames, height, width, step, n_details, n_settings = header
+    kind, flags, h, w, bands, frames, height, width, step, n_details, n_settings = header[2:]
+    end = -4 if data[4] == 1 else -8 - int.from_bytes(data[-8:-4], "little")
     start = 35 + n_details
-    settings, stream = Stream(data[start:][:n_settings]), Stream(data[start + n_settings : -4])
+    settings, stream = Stream(data[start:][:n_settings]), Stream(data[start + n_settings : end])
     components = (bands, 1, h * w) if flags & 4 else (bands, h, w)
     grid = frames, -(-height // h), -(-width // w)
     means = settings.read([36] * bands)
@@ -121,5 +135,7 @@ def decode(data):
         )
     pixels = values.reshape(bands, h, w, *grid).transpose(3, 4, 1, 5, 2, 0) + means
     pixels = pixels.reshape(frames, grid[1] * h, grid[2] * w, bands)[:, :height, :width]
+    if data[4] == 2:
+        put_masks(pixels, zlib.decompress(data[end:-8]))
     limits = np.iinfo(["u1", "i1", "u2", "i2", "u2", "i2"][kind])
     return pixels.astype(int).clip(limits.min, limits.max)

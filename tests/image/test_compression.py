@@ -141,3 +141,18 @@ def test_opaque_alpha_leaves_the_colours_their_quality():
     colours = np.random.default_rng(0).integers(0, 256, (48, 48, 3), dtype=np.uint8)
     copy = decompress(compress(np.dstack([colours, np.full((48, 48), 255, np.uint8)])))
     assert np.sqrt(np.mean((copy[..., :3] - colours.astype(float)) ** 2)) < 255 * 10 ** (-35 / 20)
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">u2", "i2"])
+def test_a_band_of_two_values_comes_back_exactly(dtype):
+    colours = np.stack([photo(45, 51, 3), photo(45, 51, 3)[::-1]]).astype(dtype)
+    alpha = np.where(colours[..., :1] > 120, 200, -7 if dtype == "i2" else 7)
+    copy = decompress(compress(np.concatenate([colours, alpha], 3).astype(dtype), frames=True))
+    assert np.array_equal(copy[..., 3:], alpha)
+    assert psnr(colours, copy[..., :3]) >= 35
+
+
+def test_a_black_and_white_image_is_exact_and_takes_about_a_bit_a_pixel():
+    image = noise((200, 200)) // 128 * 255
+    assert np.array_equal(decompress(data := compress(image)), image)
+    assert len(data) < 1.05 * image.size / 8

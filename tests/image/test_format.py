@@ -14,11 +14,13 @@ from eigenlens.image import decompress
 from tests.image import plain_decoder
 
 STORED = Path(__file__).parent / "stored"
-NAMES = ["colour", "frames-16-bit", "joint", "exact"]
+NAMES = ["colour", "frames-16-bit", "joint", "exact", "mask"]
 SAMPLE = (STORED / "colour.eig").read_bytes()
 
 
 def expected(name):
+    if name == "mask":
+        return np.load(STORED / "mask.npy")
     with np.load(STORED / "decoded.npz") as decoded:
         return decoded[name]
 
@@ -70,8 +72,8 @@ def test_a_declared_size_past_the_limit_is_refused():
 
 
 def test_a_later_version_asks_for_a_later_release():
-    with pytest.raises(InputError, match=r"version 2.*newer Eigenlens"):
-        decompress(sealed(SAMPLE[:4] + b"\2" + SAMPLE[5:-4]))
+    with pytest.raises(InputError, match=r"version 3.*newer Eigenlens"):
+        decompress(sealed(SAMPLE[:4] + b"\3" + SAMPLE[5:-4]))
 
 
 def test_a_missing_extra_is_not_called_damage():

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from eigenlens.errors import InputError
 from eigenlens.methods.image.container import LARGEST_STEP, TYPES, Coded, check_size, pack
+from eigenlens.methods.image.masks import split_masks
 from eigenlens.methods.image.pixels import (
     Pixels,
     as_image,
@@ -40,27 +41,29 @@ _MOST_TRIES = 12
 def compress(image: ArrayLike, psnr: float, frames: bool, details: bytes = b"") -> bytes:
     """Try each kind of block on a sample of the image, and code it with the best."""
     pixels = _checked(image, psnr, frames)
-    stack = np.ascontiguousarray(as_stack(pixels, frames))
+    stack, masks = split_masks(np.ascontiguousarray(as_stack(pixels, frames)))
     # The margin keeps the promise also for someone who rounds the PSNR's formula differently.
-    allowed = peak_value(stack) ** 2 * 10 ** (-float(psnr) / 10) * (1 - 1e-9)
+    allowed = peak_value(pixels) ** 2 * 10 ** (-float(psnr) / 10) * (1 - 1e-9)
     # A constant band, such as opaque alpha, has no error, and must not lend its part to the rest.
-    allowed *= np.mean([np.ptp(band) != 0 for band in np.moveaxis(stack, 3, 0)]) or 1
+    allowed *= np.mean([_varies(band) for band in np.moveaxis(stack, 3, 0)]) or 1
     sample = _sample(stack)
 
     def packed(coded: Coded) -> bytes:
-        return pack(coded, frames, pixels.ndim - frames == 3, details)
+        return pack(coded, frames, pixels.ndim - frames == 3, details, masks)
 
-    trials = [_exact(sample)]
-    step = STEP_UNIT * math.sqrt(16 * allowed)
-    for block in _blocks(sample.shape) if step >= _FINEST_STEP else []:
+    step, trials = STEP_UNIT * math.sqrt(16 * allowed), []
+    if step < _FINEST_STEP:
+        return packed(_exact(stack))
+    for block in _blocks(sample.shape):
         trials.append(_coarsest(sample, learn(sample, block, step / STEP_UNIT), allowed, step))
         step = max(step, trials[-1].step)
-    data, best = min(((packed(trial), trial) for trial in trials), key=lambda pair: len(pair[0]))
-    if sample is stack:
+    best = min(trials, key=_nonzero_numbers)
+    data = packed(best if sample is stack else _coarsest(stack, best.transform, allowed, best.step))
+    # Drawings and screenshots can be smaller as they are.
+    exact = _exact(sample)
+    if len(pack(exact, True, True, b"", b"")) / sample.size > len(data) / stack.size:
         return data
-    if best is trials[0]:
-        return packed(_exact(stack))
-    return packed(_coarsest(stack, best.transform, allowed, best.step))
+    return min(packed(exact if sample is stack else _exact(stack)), data, key=len)
 
 
 def _checked(image: ArrayLike, psnr: float, frames: bool) -> Pixels:
@@ -75,6 +78,16 @@ def _checked(image: ArrayLike, psnr: float, frames: bool) -> Pixels:
             "Scale the values to 0..255 or 0..65535, and convert them to uint8 or uint16."
         )
     return pixels
+
+
+def _varies(band: Pixels) -> bool:
+    return bool(np.ptp(band[:, ::16, ::16]) or np.ptp(band))
+
+
+def _nonzero_numbers(coded: Coded) -> int:
+    """Scores and entries of the basis. Each takes 4 to 5 bits, so this ranks files by size."""
+    bases = coded.transform.without_unused(coded.scores).bases
+    return sum(int(np.count_nonzero(part)) for part in (coded.scores, *bases))
 
 
 def _sample(stack: Pixels) -> Pixels:

@@ -1,4 +1,4 @@
-"""The compressed file: its header, its three sections and its checksum."""
+"""The compressed file: its header, its sections and its checksum."""
 
 import math
 import struct
@@ -10,12 +10,14 @@ import numpy as np
 
 from eigenlens.errors import InputError
 from eigenlens.methods.image.entropy import UNIT_CLASS, Integers, Reader, Writer
+from eigenlens.methods.image.masks import restore_masks
 from eigenlens.methods.image.pixels import MOST_BANDS, Pixels
 from eigenlens.methods.image.planes import read_planes, write_planes
 from eigenlens.methods.image.transform import BASIS_BITS, Block, Transform, synthesise
 
 MAGIC = b"\x89EIG"
-VERSION = 1
+VERSION = 2
+"""It adds masks. An image without any is written as version 1."""
 TYPES = ("|u1", "|i1", "<u2", "<i2", ">u2", ">i2")
 MOST_VALUES = 1 << 28
 """Frames x height x width x bands."""
@@ -23,7 +25,7 @@ LARGEST_BLOCK = 16
 LARGEST_STEP = (1 << 32) - 1
 
 _HEADER = struct.Struct("<4sBBBBBHIIIIII")
-_CHECKSUM = struct.Struct("<I")
+_CHECKSUM = _LENGTH = struct.Struct("<I")
 _HAS_FRAMES, _HAS_BANDS, _JOINT = 1, 2, 4
 _MEAN_CLASS, _SHIFT_CLASS = UNIT_CLASS + 16, UNIT_CLASS
 _UNUSED = BASIS_BITS + 1
@@ -52,7 +54,7 @@ def check_size(shape: tuple[int, ...]) -> None:
         )
 
 
-def pack(coded: Coded, has_frames: bool, has_bands: bool, details: bytes = b"") -> bytes:
+def pack(coded: Coded, has_frames: bool, has_bands: bool, details: bytes, masks: bytes) -> bytes:
     """The file's bytes. `details` travel along unread."""
     block = coded.transform.block
     writer = Writer()
@@ -62,16 +64,18 @@ def pack(coded: Coded, has_frames: bool, has_bands: bool, details: bytes = b"") 
     frames, height, width, bands = coded.shape
     flags = _HAS_FRAMES * has_frames | _HAS_BANDS * has_bands | _JOINT * block.joint
     header = _HEADER.pack(
-        *(MAGIC, VERSION, TYPES.index(coded.dtype.str), flags, block.height, block.width),
+        *(MAGIC, 2 if masks else 1, TYPES.index(coded.dtype.str), flags, block.height, block.width),
         *(bands, frames, height, width, coded.step, len(details), len(settings)),
     )
     body = header + details + settings + scores
+    if masks:
+        body += masks + _LENGTH.pack(len(masks))
     return body + _CHECKSUM.pack(zlib.crc32(body))
 
 
 def unpack(data: bytes) -> tuple[Pixels, bool, bytes]:
     """The image, whether its first axis is frames, and the details stored with it."""
-    body = _verified(data)
+    body, masks = _without_masks(_verified(data))
     _, _, kind, flags, *sides, bands, frames, height, width, step, n_details, n_settings = (
         _HEADER.unpack_from(body)
     )
@@ -88,11 +92,13 @@ def unpack(data: bytes) -> tuple[Pixels, bool, bytes]:
         transform = _read_transform(block, bands, settings)
         planes = (bands, *block.axes, *block.grid(shape))
         scores = read_planes(body[scores_start:], planes, settings)
+        stack = Coded(shape, np.dtype(TYPES[kind]), transform, step, scores).stack()
+        if masks is not None:
+            restore_masks(stack, masks)
     except InputError:
         raise
     except ValueError as error:
         raise _damaged(str(error)) from error
-    stack = Coded(shape, np.dtype(TYPES[kind]), transform, step, scores).stack()
     image = stack.reshape(shape[0 if flags & _HAS_FRAMES else 1 : 4 if flags & _HAS_BANDS else 3])
     return image, bool(flags & _HAS_FRAMES), body[_HEADER.size : settings_start]
 
@@ -102,15 +108,25 @@ def _verified(data: bytes) -> bytes:
         raise InputError("This is not a compressed Eigenlens image. Give what `compress` made.")
     if len(data) < _HEADER.size + _CHECKSUM.size:
         raise _damaged("it is cut short")
-    if data[len(MAGIC)] != VERSION:
+    if not 1 <= data[len(MAGIC)] <= VERSION:
         raise InputError(
             f"The compressed image says it has format version {data[len(MAGIC)]}, and this release "
-            f"reads version {VERSION}. It needs a newer Eigenlens, or it is damaged."
+            f"reads up to version {VERSION}. It needs a newer Eigenlens, or it is damaged."
         )
     body, checksum = data[: -_CHECKSUM.size], data[-_CHECKSUM.size :]
     if _CHECKSUM.pack(zlib.crc32(body)) != checksum:
         raise _damaged("it is cut short or changed, for its checksum does not match")
     return body
+
+
+def _without_masks(body: bytes) -> tuple[bytes, bytes | None]:
+    if body[len(MAGIC)] == 1:
+        return body, None
+    end = len(body) - _LENGTH.size
+    start = end - _LENGTH.unpack_from(body, end)[0]
+    if start < _HEADER.size:
+        raise _damaged("its masks are longer than the file")
+    return body[:start], body[start:end]
 
 
 def _check_layout(shape: tuple[int, ...], block: Block, flags: int) -> None:

@@ -5,14 +5,16 @@ part of the file format. The tables are whole numbers that already sum to the co
 rounding, on any machine, has a say in what a stored file means.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlens.arrays import Indices
 from eigenlens.errors import import_extra
 
 Integers: TypeAlias = NDArray[np.int32]
@@ -45,21 +47,19 @@ class Writer:
         self._parts: list[tuple[Any, ...]] = []
 
     def write(self, values: NDArray[Any], classes: NDArray[Any] | int) -> None:
-        every_class = np.broadcast_to(classes, values.shape).astype(np.uint8).ravel()
         flat = values.astype(np.int32, copy=False).ravel()
-        for run in self._tables.runs(flat.size):
-            order, groups = self._tables.sort(every_class[run])
-            ordered = flat[run][order]
-            nonzero = np.flatnonzero(ordered)
-            sizes = np.abs(ordered[nonzero])
+        for run in self._tables.runs(values.shape, classes):
+            ordered = flat[run.part].take(run.order)
+            nonzero = np.flatnonzero(ordered != 0)
+            signed = ordered[nonzero]
+            sizes = np.abs(signed)
             found = np.where(sizes < 8, sizes, (quarter_octaves(sizes) >> 1) + 2)
             tokens = np.zeros(len(ordered), np.uint8)
             tokens[nonzero] = found
-            for index, part, model in groups:
-                self._parts.append((tokens[part], model))
-                self._tables.count(index, tokens[part])
-            plain = 2 * (sizes - _FIRST[found]) + (ordered[nonzero] < 0)
+            self._parts += [(tokens[start:stop], model) for start, stop, model in run.groups]
+            plain = 2 * (sizes - _FIRST[found]) + (signed < 0)
             self._parts.append((plain, _library().model.Uniform(), 2 * _SPAN[found]))
+            self._tables.count(run, nonzero, found)
 
     def finish(self) -> bytes:
         # The coder is a stack: what is to be read first goes in last.
@@ -77,23 +77,35 @@ class Reader:
         self._coder = _library().stack.AnsCoder(np.frombuffer(stream, "<u4").astype(np.uint32))
 
     def read(self, shape: tuple[int, ...], classes: NDArray[Any] | int) -> Integers:
-        every_class = np.broadcast_to(classes, shape).astype(np.uint8).ravel()
-        values = np.zeros(every_class.size, np.int32)
-        for run in self._tables.runs(values.size):
-            order, groups = self._tables.sort(every_class[run])
-            tokens = np.empty(len(order), np.int32)
-            for index, part, model in groups:
-                tokens[part] = self._coder.decode(model, part.stop - part.start)
-                self._tables.count(index, tokens[part])
-            nonzero = np.flatnonzero(tokens)
+        values, decode = np.zeros(math.prod(shape), np.int32), self._coder.decode
+        for run in self._tables.runs(shape, classes):
+            tokens = np.concatenate(
+                [decode(model, stop - start) for start, stop, model in run.groups]
+            )
+            nonzero = np.flatnonzero(tokens != 0)
             found = tokens[nonzero]
-            plain = self._coder.decode(_library().model.Uniform(), 2 * _SPAN[found])
-            values[run][order[nonzero]] = (_FIRST[found] + (plain >> 1)) * (1 - 2 * (plain & 1))
+            plain = decode(_library().model.Uniform(), 2 * _SPAN[found])
+            signed = (_FIRST[found] + (plain >> 1)) * (1 - 2 * (plain & 1))
+            values[run.part][run.order[nonzero]] = signed
+            self._tables.count(run, nonzero, found)
         return values.reshape(shape)
 
     @property
     def finished(self) -> bool:
         return bool(self._coder.is_empty())
+
+
+class _Run(NamedTuple):
+    part: slice
+    """Of the flattened array."""
+    order: Indices
+    """Sorts the part by class."""
+    classes: Classes
+    """In that order."""
+    counts: Indices
+    """Of every class."""
+    groups: list[tuple[int, int, Any]]
+    """For each class that occurs: where it starts and stops in that order, and its model."""
 
 
 class _Tables:
@@ -103,35 +115,37 @@ class _Tables:
         self._weights = _prior().copy()
         self._seen = 0
 
-    def runs(self, count: int) -> Iterator[slice]:
+    def runs(self, shape: tuple[int, ...], classes: NDArray[Any] | int) -> Iterator[_Run]:
         """The tables change only between runs, which start short so that they learn quickly."""
-        start = 0
-        while start < count:
-            length = min(max(self._seen, _SHORTEST_RUN), _LONGEST_RUN, count - start)
-            yield slice(start, start + length)
+        flat, start = np.full(shape, classes, np.uint8).ravel(), 0
+        while start < len(flat):
+            length = min(max(self._seen, _SHORTEST_RUN), _LONGEST_RUN, len(flat) - start)
+            yield self._run(flat, slice(start, start + length))
             self._seen += length
             start += length
 
-    def sort(self, classes: Classes) -> tuple[NDArray[np.intp], list[tuple[int, slice, Any]]]:
-        """The order that groups a run by class, and each class with its place and its model."""
-        counts = np.bincount(classes)
-        present = np.flatnonzero(counts)
+    def count(self, run: _Run, nonzero: Indices, tokens: NDArray[Any]) -> None:
+        """Learn from a run, given the places of its tokens other than 0, and those tokens."""
+        cells = run.classes[nonzero] * np.intp(_TOKENS) + tokens
+        counts = np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
+        counts[:, 0] = run.counts - counts.sum(axis=1)
+        self._weights += _COUNT_WEIGHT * counts
+
+    def _run(self, classes: Classes, part: slice) -> _Run:
+        order = classes[part].argsort(kind="stable")
+        ordered = classes[part].take(order)
+        edges = ordered.searchsorted(np.arange(CLASSES + 1, dtype=np.uint8))
+        counts = edges[1:] - edges[:-1]
+        present = counts.nonzero()[0]
         weights = self._weights[present]
         # The library adds 1 to each entry, and has nothing to rescale if the rest is this sum.
         free = _TOTAL - _TOKENS
         tables = weights * free // weights.sum(axis=1, keepdims=True)
         tables[:, 0] += free - tables.sum(axis=1)
         categorical = _library().model.Categorical
-        places = pairwise([0, *np.cumsum(counts[present]).tolist()])
-        return np.argsort(classes, kind="stable"), [
-            (index, slice(*place), categorical(table, perfect=False))
-            for index, place, table in zip(
-                present.tolist(), places, tables.astype(float), strict=True
-            )
-        ]
-
-    def count(self, index: int, tokens: NDArray[Any]) -> None:
-        self._weights[index] += _COUNT_WEIGHT * np.bincount(tokens, minlength=_TOKENS)
+        models = [categorical(table, perfect=False) for table in tables.astype(float)]
+        groups = zip(edges[present].tolist(), edges[present + 1].tolist(), models, strict=True)
+        return _Run(part, order, ordered, counts, list(groups))
 
 
 @cache

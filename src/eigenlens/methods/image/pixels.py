@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eigenlens.errors import InputError
+from eigenlens.threads import in_threads
 
 Pixels: TypeAlias = NDArray[Any]
 
@@ -64,14 +65,15 @@ def peak_value(pixels: Pixels) -> int:
 
 
 def mean_squared_error(original: Pixels, copy: Pixels) -> float:
-    """Summed in integers, so that it is exact."""
+    """Exact for 16-bit integers: the squares of a part add up to less than 2^53."""
     first, second = original.reshape(-1), copy.reshape(-1)
-    total = 0
-    for start in range(0, first.size, _VALUES_AT_ONCE):
+
+    def squares(start: int) -> int:
         part = slice(start, start + _VALUES_AT_ONCE)
-        difference = np.subtract(first[part], second[part], dtype=np.int64)
-        total += int(difference @ difference)
-    return total / first.size
+        difference = np.subtract(first[part], second[part], dtype=np.float64)
+        return int(difference @ difference)
+
+    return sum(in_threads(squares, range(0, first.size, _VALUES_AT_ONCE))) / first.size
 
 
 def measured_psnr(original: Pixels, copy: Pixels) -> float:

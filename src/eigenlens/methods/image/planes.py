@@ -89,18 +89,21 @@ def _differenced(plane: Integers) -> tuple[Integers, int]:
     def cost(values: Integers) -> float:
         return float(np.log1p(np.abs(values), dtype=np.float32).sum())
 
-    axes, lowest = 0, cost(plane)
+    axes = 0
     for axis in (0, 2, 1):
         if plane.shape[axis] > 1:
-            difference = np.diff(plane, axis=axis, prepend=np.int32(0))
-            if (lower := cost(difference)) < 0.95 * lowest:
-                plane, axes, lowest = difference, axes | 1 << axis, lower
+            difference = plane.copy()
+            difference.swapaxes(0, axis)[1:] -= plane.swapaxes(0, axis)[:-1]
+            # Counting is quicker, and rules out most planes: a lone score becomes two.
+            spreads = np.count_nonzero(difference) > 1.2 * np.count_nonzero(plane)
+            if not spreads and cost(difference) < 0.95 * cost(plane):
+                plane, axes = difference, axes | 1 << axis
     return plane, axes
 
 
 def _classes(activity: Integers, gain: int) -> Integers:
     half_octaves = (quarter_octaves(activity) + (gain - _GAIN_OFFSET)) >> 1
-    return np.asarray(np.clip(half_octaves, 0, CLASSES - 1))
+    return np.asarray(half_octaves.clip(np.int32(0), np.int32(CLASSES - 1)))
 
 
 class _Context:

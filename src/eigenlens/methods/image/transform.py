@@ -26,6 +26,8 @@ STEP_UNIT = 256
 
 _ROUNDING = 0.38
 """Below a half: a score near zero saves more bits by becoming zero than it adds error."""
+_ERROR_PER_BIT = 0.12
+"""In squared steps: what a bit must save. Saying where a plane's few scores lie takes many."""
 _VALUES_AT_ONCE = 1 << 17
 
 
@@ -102,13 +104,22 @@ def analyse(stack: Pixels, transform: Transform) -> NDArray[np.float32]:
 
 
 def quantise(scores: NDArray[np.float32], step: int) -> Integers:
-    """Scores in whole steps, with a dead zone about zero."""
-    result = np.empty(scores.shape, np.int32)
-    source, target = scores.reshape(-1), result.reshape(-1)
-    for start in range(0, source.size, _VALUES_AT_ONCE):
-        part = slice(start, start + _VALUES_AT_ONCE)
+    """Scores in whole steps, with a dead zone about zero, and without planes that do not pay."""
+    result = np.zeros(scores.shape, np.int32)
+    size = math.prod(scores.shape[3:])
+    source, target = scores.reshape(-1, size), result.reshape(-1, size)
+
+    def quantise_part(part: slice) -> None:
         steps = source[part] * np.float32(STEP_UNIT / step)
-        target[part] = steps + np.copysign(np.float32(_ROUNDING), steps)
+        whole = np.copysign(np.float32(_ROUNDING), steps)
+        np.trunc(np.add(whole, steps, out=whole), out=whole)
+        gains = 2 * np.vecdot(whole, steps) - np.vecdot(whole, whole)
+        counts = np.array([np.count_nonzero(plane) for plane in whole != 0])
+        bits = counts * np.log2(size / np.maximum(counts, 1))
+        paying = gains > _ERROR_PER_BIT * bits
+        target[part][paying] = whole[paying]
+
+    list(in_threads(quantise_part, _parts(source)))
     return result
 
 
