@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
 
 import eigenlens as el
 from eigenlens.data import memory
@@ -76,6 +76,22 @@ def test_an_exact_low_rank_is_recovered(shape):
     fit = el.pca(with_gaps(table, 0.2))
     assert_close(fit.observations.completed, table, 1e-5)
     assert fit.rank == 3
+
+
+@pytest.mark.parametrize("error", [1e-3, 1e-5, 0])
+def test_a_near_relation_is_told_from_an_exact_one(error):
+    table = factor_table(300, 6)
+    table[:, 5] = table[:, 0] + table[:, 1] + np.random.default_rng(1).normal(0, error, 300)
+    expected, found = eigenvalues(el.pca(table)), eigenvalues(el.pca(with_gaps(table, 0.1)))
+    assert len(found) == len(expected) == (6 if error else 5)
+    assert found[-1] == pytest.approx(expected[-1], rel=0.3, abs=0)
+
+
+def test_acceleration_does_not_invent_an_exact_relation():
+    table = load_breast_cancer().data
+    fit = el.pca(np.where(np.random.default_rng(4).random(table.shape) < 0.3, np.nan, table))
+    assert fit.rank == 30
+    assert eigenvalues(fit)[-1] > eigenvalues(el.pca(table))[-1] / 3
 
 
 @pytest.mark.parametrize("shape", [(200, 8), (30, 60)])

@@ -9,15 +9,19 @@ from functools import partial
 
 import numpy as np
 
-from eigenlens.arrays import Floats
+from eigenlens.arrays import EPSILON, Floats
 from eigenlens.data.memory import MemorySource
-from eigenlens.data.moments import Moments
+from eigenlens.data.moments import Moments, moments_of
 from eigenlens.fitting.missing.acceleration import fixed_point
 from eigenlens.fitting.missing.rows import GappedRows, Run
 from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian, precision_of
 
 TOLERANCE = 1e-6
 RIDGE = 2.0
+# Each pass shrinks anew what the last one filled in. Past this share of gaps that is enough.
+MOST_RIDGED_SHARE = 0.35
+# The degrees of freedom that the complete rows must leave to measure each faint direction.
+FREEDOM_TO_MEASURE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +33,10 @@ class Expectation:
     converged: bool
 
 
-def expect(
-    rows: GappedRows, mean: Floats, covariance: Floats, tolerance: float = TOLERANCE
-) -> Expectation:
+def expect(rows: GappedRows, mean: Floats, covariance: Floats) -> Expectation:
     """Iterate from this mean and covariance."""
     p = rows.size
-    ridge = RIDGE * rows.gap_share * p / rows.n
+    ridge = RIDGE * min(rows.gap_share, MOST_RIDGED_SHARE) * p / rows.n
 
     def step(point: Floats) -> Floats:
         mean, covariance = point[:p], point[p:].reshape(p, p)
@@ -46,23 +48,48 @@ def expect(
     def least_variance(point: Floats) -> float:
         return float(np.linalg.eigvalsh(point[p:].reshape(p, p))[0])
 
-    def strictness(point: Floats) -> float:
+    def tolerance(point: Floats) -> float:
         # A variance that is falling to 0 is followed down, so that an exact relation is found.
-        return max(1e4 * tolerance * least_variance(point), 5 * LEAST_VARIANCE)
+        return min(max(least_variance(point) / 100, 5 * LEAST_VARIANCE), TOLERANCE)
 
     start = np.append(mean, covariance)
-    point, converged = fixed_point(
-        step, start, tolerance, strictness, lambda x: least_variance(x) > -1e-12
-    )
+    point, converged = fixed_point(step, start, tolerance, lambda x: least_variance(x) > -1e-12)
     return Expectation(point[:p], point[p:].reshape(p, p), converged)
 
 
+def resolution(rows: GappedRows) -> float:
+    """The variance below which the iteration cannot tell a direction from an exact relation."""
+    return 100 * LEAST_VARIANCE * min(rows.size * rows.gap_share, 1)
+
+
+def sharpened(rows: GappedRows, covariance: Floats) -> tuple[Floats, float]:
+    """The covariance and its resolution, once complete rows have measured its faint directions.
+
+    Their variance is what a regression on the other directions leaves of them in those rows.
+    """
+    values, vectors = np.linalg.eigh(covariance)
+    count = int(np.count_nonzero(values < resolution(rows)))
+    if not count:
+        return covariance, resolution(rows)
+
+    def of_complete(run: Run) -> tuple[Moments]:
+        complete = ~run.gaps.any(axis=1)
+        return (moments_of(run.values[complete] @ vectors, run.weights[complete]),)
+
+    (moments,) = rows.total(of_complete)
+    n = moments.effective_count(rows.frequency) if moments.count else 0
+    freedom = n - 1 - (rows.size - count)
+    if freedom < FREEDOM_TO_MEASURE * count:
+        return covariance, resolution(rows)
+    scatter, faint = moments.scatter, vectors[:, :count]
+    slopes = np.linalg.lstsq(scatter[count:, count:], scatter[count:, :count])[0]
+    left = (scatter[:count, :count] - scatter[:count, count:] @ slopes) * (n / moments.weight)
+    change = faint @ (left / freedom - np.diag(values[:count])) @ faint.T
+    return covariance + change, 4 * rows.size * EPSILON * float(values[-1])
+
+
 def expected_moments(
-    values: Floats,
-    weights: Floats | None,
-    start: Gaussian,
-    frequency: bool = False,
-    tolerance: float = TOLERANCE,
+    values: Floats, weights: Floats | None, start: Gaussian, frequency: bool = False
 ) -> Moments:
     """EM on rows in memory from a warm start in their units, as for a resample of a fit.
 
@@ -75,7 +102,7 @@ def expected_moments(
     rows = GappedRows.of(source, np.nan_to_num(np.fmax.reduce(values)), frequency)
     standard = rows.standard
     warm = start.rescaled(-standard.center / standard.scale, 1 / standard.scale)
-    found = expect(rows, warm.mean, warm.covariance, tolerance)
+    found = expect(rows, warm.mean, warm.covariance)
     return rows.moments(found.mean, found.covariance)
 
 

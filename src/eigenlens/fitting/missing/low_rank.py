@@ -25,7 +25,9 @@ from eigenlens.spectrum.problem import Problem, Request, Rows
 
 MOST_FACTORS = 40
 CELLS_PER_PARAMETER = 2.5
-TOLERANCE = 5e-6
+# The iteration stops when no loading moves by this part of its sampling error.
+TOLERANCE = 0.05
+LEAST_MOVE = 5e-6
 LEAST_FOR_THE_LAW = 10
 DRAWS = 200
 # Below this noise variance, what the factors leave is only the error of the iteration.
@@ -69,8 +71,8 @@ class Factors:
     def latent(self, run: Run) -> tuple[Floats, Floats]:
         """Each row's mean of (1, t), and its covariance of t."""
         seen, factors, n = run.seen, self.loadings[:, 1:], len(run.values)
-        information = seen @ (_outer_products(factors) + self.uncertainty.ravel())
-        information = information.reshape(n, self.rank, self.rank)
+        information = (seen @ _outer_products(factors)).reshape(n, self.rank, self.rank)
+        information += seen.sum(axis=1)[:, None, None] * self.uncertainty
         inverse = np.linalg.inv(information + self.noise * np.eye(self.rank))
         pulls = (run.values - seen * self.loadings[:, 0]) @ factors
         means = np.column_stack([np.ones(n), (inverse @ pulls[..., None])[..., 0]])
@@ -93,7 +95,7 @@ def fit_factors(rows: GappedRows, seed: int) -> tuple[Factors, bool]:
         if not more.shape[1]:
             break
         start = np.append(np.hstack([factors.loadings, more]), np.sqrt(factors.noise))
-        point, converged = fixed_point(partial(_step, rows), start, TOLERANCE)
+        point, converged = fixed_point(partial(_step, rows), start, partial(_tolerance, rows))
         factors = _unpacked(point, rows)
     return factors, converged
 
@@ -155,15 +157,21 @@ def _further_loadings(rows: GappedRows, factors: Factors, most: int, seed: int) 
     return loadings * spread[:, None]
 
 
+def _tolerance(rows: GappedRows, point: Floats) -> float:
+    factors = _unpacked(point, rows)
+    return max(TOLERANCE * float(np.sqrt(factors.noise / factors.n)), LEAST_MOVE)
+
+
 def _step(rows: GappedRows, point: Floats) -> Floats:
     factors = _unpacked(point, rows)
     side = factors.rank + 1
     by_variable, overall, products, squares = rows.total(partial(_expected_sums, factors))
     by_variable = by_variable.reshape(-1, side, side)
     prior = np.pad(factors.ridge, (1, 0)) * rows.weight / rows.n
-    loadings = np.linalg.solve(by_variable + prior, products[..., None])[..., 0]
-    explained = (loadings * (2 * products - (by_variable @ loadings[..., None])[..., 0])).sum()
-    explained -= (by_variable.sum(axis=0)[1:, 1:] * factors.uncertainty).sum()
+    doubt = np.vdot(by_variable.sum(axis=0)[1:, 1:], factors.uncertainty)
+    by_variable += prior
+    loadings = np.linalg.solve(by_variable, products[..., None])[..., 0]
+    explained = np.vdot(loadings, products + loadings @ prior) - doubt
     noise = max((squares - explained) / rows.observed.sum(), LEAST_VARIANCE)
     # Making t standard normal again spares the many steps in which plain EM only rescales it.
     loadings = loadings @ np.linalg.cholesky(overall.reshape(side, side) / rows.weight)
@@ -189,4 +197,4 @@ def _unpacked(point: Floats, rows: GappedRows) -> Factors:
 
 
 def _outer_products(rows: Floats) -> Floats:
-    return (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)
+    return np.einsum("ij,ik->ijk", rows, rows).reshape(len(rows), -1)  # type: ignore[no-any-return]

@@ -64,10 +64,11 @@ def _affords_every_covariance(rows: GappedRows) -> bool:
 def _by_em(rows: GappedRows) -> Treatment:
     mean_filled = chance.mean_filled_correlations(rows)
     found = em.expect(rows, np.zeros(rows.size), mean_filled)
+    covariance, resolution = em.sharpened(rows, found.covariance)
     return Treatment(
-        rows.moments(found.mean, found.covariance),
-        n_parallel=chance.parallel_n(rows, mean_filled, found.covariance),
-        resolution=100 * LEAST_VARIANCE * min(rows.size * rows.gap_share, 1),
+        rows.moments(found.mean, covariance),
+        n_parallel=chance.parallel_n(rows, mean_filled, covariance),
+        resolution=resolution,
         notes=_unless_converged(found.converged),
     )
 
