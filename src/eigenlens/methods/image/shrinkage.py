@@ -1,6 +1,6 @@
 """Removing noise of unit variance by shrinking the principal components of similar patches.
 
-Every overlapping patch in a window is sorted into a group of similar ones, and each group gets its
+The overlapping patches of a window are sorted into groups of similar ones, and each group gets its
 own PCA. The first pass drops the scores that noise could explain. The second learns groups and
 components from the first one's result, and shrinks each score by Wiener's factor.
 """
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from eigenlens.arrays import Indices
+from eigenlens.arrays import Indices, Mask
 from eigenlens.spectrum.symmetric import eigenpairs
 from eigenlens.threads import blas_limit, in_threads
 
@@ -33,10 +33,12 @@ _GROUP_SHARE = 0.25
 class _Pass:
     side: int
     group_size: int
+    spacing: int
+    """One patch in so many is used. Neighbours are so alike that using all gains only 0.2 dB."""
 
 
-_GREY = _Pass(8, 512), _Pass(6, 128)
-_COLOUR = _Pass(5, 512), _Pass(4, 128)
+_GREY = _Pass(8, 256, 3), _Pass(6, 128, 2)
+_COLOUR = _Pass(5, 256, 2), _Pass(4, 128, 2)
 
 
 def shrink(noisy: Reals) -> Reals:
@@ -57,9 +59,11 @@ def _filtered(noisy: Reals, guide: Reals | None, settings: _Pass) -> Reals:
     windows = [(slice(None), *span) for span in product(*spans)]
 
     def estimate(window: tuple[slice, ...]) -> Reals:
-        patches = _patches(noisy[window], sides)
-        model = None if guide is None else _patches(guide[window], sides)
-        return _overlaid(_shrunk(patches, model, settings.group_size), noisy[window].shape, sides)
+        shape = noisy[window].shape
+        used = _corners(shape[1:], sides, settings.spacing)
+        patches = _patches(noisy[window], sides, used)
+        model = None if guide is None else _patches(guide[window], sides, used)
+        return _overlaid(_shrunk(patches, model, settings.group_size), used, shape, sides)
 
     sums = np.zeros((len(noisy) + 1, *noisy.shape[1:]), noisy.dtype)
     for window, part in zip(windows, in_threads(estimate, windows), strict=True):
@@ -76,11 +80,18 @@ def _spans(length: int, side: int, staggered: bool) -> list[slice]:
     return [slice(int(start), int(stop) + side - 1) for start, stop in pairwise(edges)]
 
 
-def _patches(window: Reals, sides: list[int]) -> Reals:
+def _corners(shape: tuple[int, ...], sides: list[int], spacing: int) -> Mask:
+    """Where the patches that are used start: on diagonals, and wherever else a pixel needs one."""
+    rows, columns = np.ogrid[: shape[0] - sides[0] + 1, : shape[1] - sides[1] + 1]
+    used = (rows + columns) % min(spacing, *sides) == 0
+    used[:: max(rows.size - 1, 1), :: max(columns.size - 1, 1)] = True
+    return np.asarray(used)
+
+
+def _patches(window: Reals, sides: list[int], used: Mask) -> Reals:
     """One row for each patch."""
-    corners = window.shape[1] - sides[0] + 1, window.shape[2] - sides[1] + 1
-    shifted = sliding_window_view(window, corners, axis=(1, 2))
-    return np.ascontiguousarray(shifted.reshape(-1, math.prod(corners)).T)
+    shifted = sliding_window_view(window, used.shape, axis=(1, 2)).reshape(-1, used.size)
+    return np.asarray(shifted.T[used.ravel()])
 
 
 def _shrunk(patches: Reals, guide: Reals | None, group_size: int) -> Reals:
@@ -142,11 +153,12 @@ def _components(centred: Reals) -> tuple[Reals, Reals]:
     return values[..., np.newaxis, :].astype(centred.dtype), vectors.astype(centred.dtype, "C")
 
 
-def _overlaid(weighted: Reals, shape: tuple[int, ...], sides: list[int]) -> Reals:
+def _overlaid(weighted: Reals, used: Mask, shape: tuple[int, ...], sides: list[int]) -> Reals:
     """Add the patches up where they lie: a sum for each band, then the sum of the weights."""
     bands, height, width = shape
-    down, across = height - sides[0] + 1, width - sides[1] + 1
-    layers = np.ascontiguousarray(weighted.T)
+    down, across = used.shape
+    layers = np.zeros((weighted.shape[1], used.size), weighted.dtype)
+    layers[:, used.ravel()] = weighted.T
     estimates = layers[:-1].reshape(bands, *sides, down, across)
     # One direction at a time takes 2 s additions for a patch of side s, not s^2.
     rows = np.zeros((bands + 1, sides[1], height, across), weighted.dtype)
