@@ -38,9 +38,9 @@ def cluster(
     model, training = analysis.model, analysis.require_rows("Clusters")
     source, n, weighting = training.source, training.moments.count, model.basis.method.weights
     most = linkage.most_points(method, dimensions(model, on), weighting is not None)
-    known, labels, notes = np.zeros(0, np.intp), None, []
+    labels, notes = None, []
     if n <= most:
-        leaves, known, labels = _each_row(model, on, source, n)
+        leaves, labels = _each_row(model, on, source, n)
     else:
         leaves = gather_groups(model, on, source)
         notes.append(
@@ -61,7 +61,7 @@ def cluster(
     totals = np.bincount(clusters, leaves.weights)
     centres = group_sums(clusters, count, leaves.weights, leaves.centres) / totals[:, None]
     anchors = (leaves.seeds, clusters) if labels is None else (centres, np.arange(count))
-    membership = Membership(model, on, *anchors, known, clusters[: len(known)])
+    membership = Membership(model, on, *anchors, leaves.known, clusters[leaves.known_groups])
     profile = source.reduce(partial(_profile, membership, centres))
     between = totals @ np.square(centres - totals @ centres / totals.sum()).sum(axis=1)
     record = ClusterRecord(
@@ -81,8 +81,8 @@ def cluster(
 
 def _each_row(
     model: Model, on: ClusterSpace, source: Source, n: int
-) -> tuple[Groups, Indices, list[Hashable]]:
-    """The rows of positive weight as groups of one, with their places and labels."""
+) -> tuple[Groups, list[Hashable]]:
+    """The rows of positive weight as groups of one, and their labels."""
 
     def as_points(block: Block) -> Block:
         block = block.rows(block.row_weights() > 0)
@@ -91,8 +91,9 @@ def _each_row(
     require_memory(24.0 * n * dimensions(model, on), "Clustering", "Cluster on the scores.")
     rows = source.then(as_points).gather()
     assert rows.labels is not None
-    groups = Groups(rows.values, rows.values, rows.row_weights(), np.ones(len(rows), np.intp))
-    return groups, places(rows), rows.labels.tolist()
+    points, each = rows.values, np.arange(len(rows))
+    groups = Groups(points, points, rows.row_weights(), np.ones_like(each), places(rows), each)
+    return groups, rows.labels.tolist()
 
 
 def _require_leaves(count: int | None, leaves: int, grouped: bool) -> None:
@@ -134,7 +135,14 @@ class _Profile:
 
     def shortened(self) -> "_Profile":
         # Rounding must not decide between rows that are equally near.
-        order = np.lexsort((self.distances.astype(np.float32), self.clusters))
+        distances, count = self.distances.astype(np.float32), len(self.sums)
+        # Deal the rows into as many hands as are kept. Each hand's nearest bounds those to sort.
+        least = np.full(TYPICAL_ROWS * count, np.inf, np.float32)
+        np.minimum.at(
+            least, np.arange(len(distances)) % TYPICAL_ROWS * count + self.clusters, distances
+        )
+        near = np.flatnonzero(distances <= least.reshape(-1, count).max(axis=0)[self.clusters])
+        order = near[np.lexsort((distances[near], self.clusters[near]))]
         ordered = self.clusters[order]
         kept = order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < TYPICAL_ROWS]
         nearest = self.clusters[kept], self.distances[kept], self.labels[kept]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial, reduce
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,9 @@ SAMPLE_CELLS = 2 * 10**6
 FARTHEST = 200
 """So many outlying rows join the sample, which would miss a small distant cluster."""
 
+_Tally: TypeAlias = tuple[Floats, Floats, Indices, list[Indices]]
+"""Each group's sum, weight and count; and any rows remembered, as places over groups."""
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -28,6 +32,9 @@ class Groups:
     centres: Floats
     weights: Floats
     counts: Indices
+    known: Indices
+    """The places in the input, in order, of the rows whose groups are remembered."""
+    known_groups: Indices
 
 
 def gather_groups(model: Model, on: ClusterSpace, source: Source) -> Groups:
@@ -42,13 +49,21 @@ def gather_groups(model: Model, on: ClusterSpace, source: Source) -> Groups:
     sample = source.reduce(candidates, merge)
     seeds = _spread_seeds(sample[np.argsort(sample[:, 0]), 2:], np.random.default_rng(seed))
 
-    def sums(block: Block) -> tuple[Floats, ...]:
-        return reduce(add_each, (_sums(model, on, seeds, run) for run in runs(model, on, block)))
+    # Finding the nearest seed is most of the work, so it is done once where the rows are at hand.
+    remember = source.in_memory
 
-    totals, weights, counts = source.reduce(sums, add_each)
+    def tally(block: Block) -> _Tally:
+        return reduce(
+            add_each, (_tally(model, on, seeds, remember, run) for run in runs(model, on, block))
+        )
+
+    totals, weights, counts, known = source.reduce(tally, add_each)
     used = weights > 0
+    rows, groups = np.hstack([np.zeros((2, 0), np.intp), *known])
     centres = totals[used] / weights[used, None]
-    return Groups(seeds[used], centres, weights[used], counts[used].astype(np.intp))
+    return Groups(
+        seeds[used], centres, weights[used], counts[used], rows, (used.cumsum() - 1)[groups]
+    )
 
 
 def _candidates(model: Model, on: ClusterSpace, size: int, block: Block) -> Floats:
@@ -82,11 +97,13 @@ def _spread_seeds(points: Floats, random: np.random.Generator) -> Floats:
     return points[chosen]
 
 
-def _sums(model: Model, on: ClusterSpace, seeds: Floats, block: Block) -> tuple[Floats, ...]:
+def _tally(model: Model, on: ClusterSpace, seeds: Floats, remember: bool, block: Block) -> _Tally:
+    block = block.rows(block.row_weights() > 0)
     points, weights, count = points_of(model, on, block), block.row_weights(), len(seeds)
     groups = nearest(points, seeds)
     return (
         group_sums(groups, count, weights, points),
         np.bincount(groups, weights, count).astype(float),
-        np.bincount(groups, weights > 0, count).astype(float),
+        np.bincount(groups, minlength=count),
+        [np.stack([places(block), groups])] if remember else [],
     )

@@ -42,7 +42,7 @@ class Membership:
     anchor_clusters: Indices
     """A row that is not known takes the cluster of the nearest anchor."""
     known: Indices
-    """The places in the input, in order, of the rows that were agglomerated one by one."""
+    """The places in the input, in order, of the rows whose clusters are remembered."""
     known_clusters: Indices
 
     @classmethod

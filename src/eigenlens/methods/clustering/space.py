@@ -12,8 +12,6 @@ from eigenlens.options import ClusterSpace
 
 RUN_CELLS = 2**21
 CACHED_CELLS = 2**16
-# Where a k-d tree beats multiplying the points by all the centres.
-MOST_TREE_DIMENSIONS, LEAST_TREE_CENTRES = 5, 200
 
 
 def dimensions(model: Model, on: ClusterSpace) -> int:
@@ -36,18 +34,16 @@ def points_of(model: Model, on: ClusterSpace, block: Block) -> Floats:
 
 def nearest(points: Floats, centres: Floats) -> Indices:
     """The place of each point's nearest centre."""
-    if centres.shape[1] <= MOST_TREE_DIMENSIONS and len(centres) >= LEAST_TREE_CENTRES:
-        from scipy.spatial import KDTree
-
-        return KDTree(centres).query(points)[1]  # type: ignore[no-any-return]
     middle = np.median(centres, axis=0)
     centres = centres - middle
-    halves, step = np.square(centres).sum(axis=1) / 2, max(64, CACHED_CELLS // len(centres))
-    places = np.empty(len(points), np.intp)
+    # With a 1 after each point, one product gives x . c - c . c / 2: largest at the nearest.
+    terms = np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2])
+    step = max(64, CACHED_CELLS // len(centres))
+    extended, places = np.ones((step, len(terms))), np.empty(len(points), np.intp)
     for start in range(0, len(points), step):
-        closeness = (points[start : start + step] - middle) @ centres.T
-        closeness -= halves
-        places[start : start + step] = closeness.argmax(axis=1)
+        part = points[start : start + step]
+        np.subtract(part, middle, out=extended[: len(part), :-1])
+        (extended[: len(part)] @ terms).argmax(axis=1, out=places[start : start + step])
     return places
 
 
