@@ -158,6 +158,13 @@ def test_more_components_than_the_data_hold_do_no_harm(method):
     assert fit.notes
 
 
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_spare_cp_terms_are_noted(noise):
+    tensor = with_noise(planted((40, 30, 20), 3)[0], noise)
+    assert el.tensor_pca(tensor, 2).notes == el.tensor_pca(tensor, 3).notes == []
+    assert "at most 3 directions" in el.tensor_pca(tensor, 4).notes[-1]
+
+
 def test_a_tucker_rank_that_the_others_cannot_fill_is_lowered():
     fit = el.tensor_pca(NOISY, (9, 2, 2), "tucker")
     assert fit.core.shape == (4, 2, 2)

@@ -8,6 +8,9 @@ import numpy as np
 from eigenlens.arrays import Floats
 from eigenlens.spectrum.symmetric import eigenpairs
 
+_SHORT = 24
+"""Up to this length, an axis's own eigenproblem costs less than the way round it."""
+
 
 def along(tensor: Floats, axis: int, matrix: Floats) -> Floats:
     """Replace `axis` by its products with the columns of `matrix`, without copying the tensor."""
@@ -40,12 +43,13 @@ def patterns(factors: Sequence[Floats], core: Floats | None = None) -> Floats:
 def principal_axes(tensor: Floats, axis: int, count: int) -> Floats:
     """The `count` orthonormal directions on `axis` that hold most of the sum of squares."""
     size = tensor.shape[axis]
-    rows = np.moveaxis(tensor, axis, -1).reshape(-1, size)
-    if size <= max(len(rows), count):
+    rows = tensor.swapaxes(axis, -1).reshape(-1, size)
+    if size <= max(len(rows), count, _SHORT):
         return eigenpairs(rows.T @ rows, count)[1]
-    spanned = rows.T @ eigenpairs(rows @ rows.T, min(count, len(rows)))[1]
+    spanned = np.zeros((size, count))
+    spanned[:, : len(rows)] = rows.T @ eigenpairs(rows @ rows.T, min(count, len(rows)))[1]
     # QR scales these, and completes them with other directions where too few exist.
-    return np.linalg.qr(np.pad(spanned, ((0, 0), (0, count - spanned.shape[1])))).Q
+    return np.linalg.qr(spanned).Q
 
 
 def compressed(tensor: Floats, ranks: Sequence[int]) -> tuple[Floats, list[Floats]]:

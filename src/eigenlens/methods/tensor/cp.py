@@ -11,6 +11,7 @@ from eigenlens.methods.tensor.alternating import Cells, Terms, alternate
 from eigenlens.spectrum.finish import signs
 
 _STARTS = 5
+_AGREEING_STARTS, _SAME_FIT = 3, 1e-4
 _SPARE_DIRECTIONS = 3
 _CHEAP_CELLS = 100_000
 _TRIAL_TOLERANCE, _TRIAL_SWEEPS = 1e-5, 100
@@ -86,6 +87,10 @@ def _best_trial(cells: Cells, starts: list[list[Floats]]) -> list[Floats]:
         # No other start can find a better term if what is left is small beside the weakest.
         weakest = np.linalg.eigvalsh(math.prod(m.T @ m for m in (trial.scores, *trial.factors)))[0]
         if trial.converged and trial.residual < _NOTHING_MISSED * weakest:
+            break
+        # Nor is one likely to, once most have met at the best place so far.
+        near = (1 + _SAME_FIT) * min(each.residual for each in trials)
+        if sum(each.residual <= near for each in trials) == _AGREEING_STARTS:
             break
     # Among equally good trials the first wins, so that rounding does not choose.
     enough = min(trial.residual for trial in trials) + 1e-12 * cells.total

@@ -1,6 +1,5 @@
-"""From an array and options to a fitted tensor model: checks, centring, shares and notes."""
+"""From an array and options to a fitted tensor model: checks, centring and shares."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, get_args
@@ -12,18 +11,16 @@ from eigenlens.arrays import Floats, Mask, ratio
 from eigenlens.data.moments import deviations, moments_of
 from eigenlens.errors import InputError
 from eigenlens.methods.tensor.algebra import patterns
-from eigenlens.methods.tensor.alternating import MOST_SWEEPS, Cells, Terms
+from eigenlens.methods.tensor.alternating import Cells, Terms
 from eigenlens.methods.tensor.cp import fit_cp, fit_greedy
 from eigenlens.methods.tensor.model import Method, TensorModel, as_numbers, best_scores, find_gaps
+from eigenlens.methods.tensor.notes import fit_notes, gap_notes
+from eigenlens.methods.tensor.ranks import checked_ranks, is_matrix
 from eigenlens.methods.tensor.tucker import fit_tucker
 from eigenlens.options import check_choice, check_flag, check_whole
 from eigenlens.threads import blas_limit
-from eigenlens.words import counted, joined
+from eigenlens.words import counted
 
-MOST_TERMS = 1000
-_CANCELLING = -0.8
-"""The cosine between two terms below which they mostly undo each other."""
-_NOTHING = 1e-14
 _WORTH_THREADS = 1 << 20
 
 
@@ -39,7 +36,7 @@ def fit_tensor(
             f"A tensor needs two or more axes, with {counted(1 + center, 'observation')} or more "
             f"on axis 0. This array has the shape {values.shape}."
         )
-    ranks, notes = _ranks(n_components, method, values.shape)
+    ranks, notes = checked_ranks(n_components, method, values.shape)
     means, cells, missing = _centred(values, center)
     with blas_limit(1 if values.size < _WORTH_THREADS else None):
         terms = _terms(cells, ranks, method, np.random.default_rng(seed))
@@ -49,12 +46,12 @@ def fit_tensor(
         shift = np.reshape(terms.shift, -1)
         rows = np.where(missing, 0, rows - shift)
         means += shift
-        notes += _gap_notes(missing, center)
+        notes += gap_notes(missing, center)
         if center:
             _fill_unseen_means(means, missing, components)
     scores = best_scores(rows, missing, components, method == "greedy")
     own, together = _squares(rows, missing, scores, components, cells.total)
-    return TensorModel(
+    model = TensorModel(
         method=method,
         centred=center,
         center=means.reshape(values.shape[1:]),
@@ -65,58 +62,9 @@ def fit_tensor(
         cumulative_shares=np.minimum(together / cells.total, 1),
         converged=terms.converged,
         n_gaps=0 if cells.gaps is None else len(cells.gaps),
-        notes=(*notes, *_fit_notes(terms, method, own / cells.total)),
+        notes=(),
     )
-
-
-def _ranks(
-    n_components: int | Sequence[int], method: Method, shape: tuple[int, ...]
-) -> tuple[list[int], list[str]]:
-    """A number of components for each axis, and a note if it is not what was asked for."""
-    if np.ndim(n_components) == 0:
-        check_whole("n_components", n_components)
-        count = int(n_components)  # type: ignore[arg-type]
-        most = math.prod(shape) // max(shape)
-        if method != "tucker" and not _is_matrix(shape):
-            most = MOST_TERMS if method == "greedy" else min(most, MOST_TERMS)
-        if count > most:
-            raise InputError(
-                f"n_components is {count}, but an array of the shape {shape} can have at most "
-                f"{most} by the {method} method. Ask for fewer."
-            )
-        if method != "tucker":
-            return [count] * len(shape), []
-        asked = [min(count, size) for size in shape]
-    else:
-        asked = _ranks_by_axis(list(n_components), method, shape)  # type: ignore[arg-type]
-    ranks = [min(rank, math.prod(asked) // rank) for rank in asked]
-    note = (
-        f"The ranks are {tuple(ranks)}, not {tuple(asked)}: an axis cannot use more components "
-        "than the product of the other axes' ranks."
-    )
-    return ranks, [note] * (ranks != asked)
-
-
-def _ranks_by_axis(asked: list[int], method: Method, shape: tuple[int, ...]) -> list[int]:
-    if method != "tucker":
-        raise InputError(
-            f"The {method} method takes one number of components. A rank for each axis needs "
-            "the method 'tucker'."
-        )
-    if len(asked) != len(shape):
-        raise InputError(
-            f"n_components has {counted(len(asked), 'rank')}, but the array has {len(shape)} "
-            "axes. Give one for each, starting with the observations."
-        )
-    for axis, (rank, size) in enumerate(zip(asked, shape, strict=True)):
-        check_whole(f"The rank of axis {axis}", rank)
-        if rank > size:
-            raise InputError(f"Axis {axis} has the length {size}, so its rank cannot be {rank}.")
-    return [int(rank) for rank in asked]
-
-
-def _is_matrix(shape: tuple[int, ...]) -> bool:
-    return math.prod(shape[1:]) == max(shape[1:])
+    return replace(model, notes=(*notes, *fit_notes(model)))
 
 
 def _centred(values: NDArray[Any], center: bool) -> tuple[Floats, Cells, Mask | None]:
@@ -154,7 +102,7 @@ def _terms(cells: Cells, ranks: list[int], method: Method, random: np.random.Gen
     shape, count = cells.values.shape, ranks[0]
     if method == "tucker":
         return fit_tucker(cells, ranks)
-    if not _is_matrix(shape) or (method == "greedy" and cells.gaps is not None):
+    if not is_matrix(shape) or (method == "greedy" and cells.gaps is not None):
         return (fit_cp if method == "cp" else fit_greedy)(cells, count, random)
     # Any rotation of a matrix's terms fits as well. The orthogonal one is ordinary PCA.
     terms = fit_tucker(cells, [min(count, size) for size in shape])
@@ -188,41 +136,3 @@ def _squares(
         own.append(np.vdot(term, term))
         together.append(total - np.vdot(rest, rest))
     return np.array(own), np.array(together)
-
-
-def _gap_notes(missing: Mask, center: bool) -> list[str]:
-    notes = [
-        f"{missing.sum():,} of {missing.size:,} cells ({missing.mean():.1%}) are gaps. The "
-        "components are fitted to the others, and the reconstruction fills them."
-    ]
-    if center and (unseen := int(missing.all(axis=0).sum())):
-        notes.append(
-            f"No observation has a value in {counted(unseen, 'cell')}, so the mean there is "
-            "extrapolated from the components."
-        )
-    return notes
-
-
-def _fit_notes(terms: Terms, method: Method, shares: Floats) -> list[str]:
-    notes = []
-    if not terms.converged:
-        notes.append(
-            f"The iteration did not converge in {MOST_SWEEPS:,} sweeps, so the components may "
-            "still be moving. Fewer components usually converge."
-        )
-    if len(empty := np.flatnonzero(shares < _NOTHING)):
-        notes.append(
-            f"Nothing was left for {joined(f'PC{index + 1}' for index in empty)} to explain. "
-            "Use fewer components."
-        )
-    if method == "cp":
-        units = ratio(terms.scores, np.linalg.norm(terms.scores, axis=0))
-        cosines = np.prod([matrix.T @ matrix for matrix in (units, *terms.factors)], axis=0)
-        pairs = np.argwhere(np.triu(cosines, 1) < _CANCELLING)
-        if len(pairs):
-            names = joined(f"PC{first + 1} with PC{second + 1}" for first, second in pairs)
-            notes.append(
-                f"Terms largely cancel each other ({names}; cosine {cosines.min():.2f}): the fit "
-                "is degenerate, and they mean nothing singly. Use fewer components, or 'tucker'."
-            )
-    return notes
