@@ -13,7 +13,7 @@ from eigenlens.arrays import Floats, Values, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.data.sparse_views import sparse_rows
-from eigenlens.errors import InputError
+from eigenlens.data.stamp import Stamp
 from eigenlens.threads import thread_count
 
 BLOCK_BYTES = 16 * 2**20
@@ -39,12 +39,12 @@ class ColumnStack:
 class MappedRows:
     """A memory map that is opened anew for each block, whose pages then leave memory with it."""
 
-    path: str
+    path: Path
     offset: int
     shape: tuple[int, int]
     dtype: np.dtype[Any]
     order: Literal["C", "F"]
-    stamp: tuple[int, int, int]
+    stamp: Stamp
 
     @classmethod
     def of(cls, values: Values) -> Self | None:
@@ -56,20 +56,14 @@ class MappedRows:
         same = values.nbytes == whole.nbytes and values.flags.forc and next(start) == next(start)
         if not same or not Path(values.filename).is_file():
             return None
-        path, order = str(values.filename), "C" if values.flags.c_contiguous else "F"
-        return cls(path, values.offset, values.shape, values.dtype, order, _stamp(path))  # type: ignore[arg-type]
+        path, order = Path(values.filename), "C" if values.flags.c_contiguous else "F"
+        return cls(path, values.offset, values.shape, values.dtype, order, Stamp.of(path))  # type: ignore[arg-type]
 
     def __getitem__(self, rows: slice) -> NDArray[Any]:
-        if not Path(self.path).is_file() or _stamp(self.path) != self.stamp:
-            raise InputError(f"{self.path} has changed since it was opened. Fit it again.")
+        self.stamp.verify(self.path, self.path)
         return np.asarray(
             np.memmap(self.path, self.dtype, "r", self.offset, self.shape, self.order)[rows]
         )
-
-
-def _stamp(path: str) -> tuple[int, int, int]:
-    status = Path(path).stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def stored_bytes(values: Values) -> int:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from eigenlens.data.files import limits
+from eigenlens.data.stamp import Stamp
 from eigenlens.errors import InputError
 from eigenlens.words import quoted, shortened
 
@@ -43,15 +44,15 @@ class Opened:
     path: Path
     """Where its bytes are, unpacked."""
     format: str
-    stamp: tuple[int, int]
+    stamp: Stamp
 
     @classmethod
     def of(cls, name: Path, path: Path, format: str) -> "Opened":
-        return cls(name, path.absolute(), format, _stamp(path))
+        return cls(name, path.absolute(), format, Stamp.of(path))
 
     @property
     def size(self) -> int:
-        return self.stamp[0]
+        return self.stamp.size
 
     def read(self, start: int, stop: int) -> bytes:
         with self.path.open("rb") as file:
@@ -64,15 +65,7 @@ class Opened:
         try:
             yield
         finally:
-            if not self.path.exists() or _stamp(self.path) != self.stamp:
-                raise InputError(
-                    f"{quoted(self.name)} has changed since it was opened. Run the analysis again."
-                )
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+            self.stamp.verify(self.path, self.name)
 
 
 @contextmanager
