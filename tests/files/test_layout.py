@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import eigenlens as el
+from eigenlens.data.files.frames import whole_frame
 from eigenlens.errors import InputError
 
 CLEAN = Path(__file__).parent / "samples" / "clean.csv"
@@ -139,7 +140,7 @@ def test_a_failed_measurement_is_neither_units_nor_footer(read, row):
     ("cells", "message"),
     [
         ("1.5 2.5 3,5 4.5", "'3,5' is not a number with a decimal point"),
-        ("14% 15% 0.16 17%", "'0.16' lacks the currency or percent sign"),
+        ("14% 15% 0.16 17%", "'0.16' differs from other cells of the column in its"),
         ("<0.5 <0.5 <0.5 1.5", "'<0.5' is not a finite, exact number"),
         ("1.5mm 2mm 3mm 4mm", "'1.5mm' is not a plain number"),
         ("1.234 2.345 987 3.456", "--decimal"),
@@ -257,3 +258,24 @@ def test_tabs_as_separators_and_as_padding(read):
     gappy = read("a\tb\tc\td\n1\t\t2\t3\n4\t5\t\t6\n7\t8\t9\t").frame
     assert gappy.fillna(0).sum().tolist() == [12, 13, 11, 9]
     assert read("id,a,b\np\t,1,\t5\nq\t,7,\t2\nr\t,3,\t3").frame["b"].tolist() == [5, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["mass", "dry mass (g)", '"mass"'])
+def test_one_column_of_decimal_commas(read, name):
+    frame = read(text(name, ["1,5", "2,25", "3", "-4,5", "7,75"])).frame
+    assert frame.to_dict("list") == {name.strip('"'): [1.5, 2.25, 3, -4.5, 7.75]}
+
+
+def test_two_columns_of_whole_numbers(read):
+    assert read("a,b\n1,5\n2,25\n3,7").frame["b"].tolist() == [5, 25, 7]
+
+
+@pytest.mark.parametrize("form", ['="{}"', '"=""{}"""'])
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), ("\t", ".")])
+@pytest.mark.parametrize("rows", [14, 700])
+def test_cells_written_as_formulas(read, small_limits, form, separator, mark, rows):
+    lines = [HEADER, *(f"00{n},{BARE[n % 14]}" for n in range(rows))]
+    cells = ([form.format(cell.replace(".", mark)) for cell in each.split(",")] for each in lines)
+    frame = whole_frame(read(text(map(separator.join, cells))))
+    np.testing.assert_array_equal(frame[DATA.columns], np.resize(DATA, (rows, 5)))
+    assert frame["id"].iloc[-1] == f"00{rows - 1}"

@@ -34,6 +34,13 @@ def test_workers_read_the_folder_for_the_command(cluster, tmp_path, capsys, monk
     assert_close(found, el.pca(FRAME).variance["eigenvalue"])
 
 
+def test_workers_find_a_subtotal_in_a_text_file(cluster, tmp_path, in_small_parts):
+    subtotal = FRAME[:1500].sum().to_frame().T
+    pd.concat([FRAME[:1500], subtotal, FRAME[1500:]]).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(el.InputError, match=r"Line 1502 .* holds the totals"):
+        el.pca(tmp_path / "t.csv", scheduler=cluster.scheduler_address)
+
+
 def test_losing_a_worker_in_mid_fit_changes_nothing(cluster, tmp_path):
     marker = tmp_path / "ended"
 

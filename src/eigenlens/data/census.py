@@ -25,7 +25,7 @@ class Census:
     """The cells with a value, in each column."""
     low: Floats
     high: Floats
-    """NaN for an empty column, as is `low`."""
+    """NaN for an empty column, as is `low`. Both are extended floats where the rows are."""
     empty_labels: list[Hashable]
     """The labels of the first few empty rows."""
     first_gap: tuple[Hashable, Hashable] | None
@@ -88,13 +88,14 @@ def _census_of(names: Sequence[Hashable], block: Block) -> Census:
     first_gap = None
     if len(incomplete):
         first_gap = counted.label(incomplete[0]), names[gaps[incomplete[0]].argmax()]
+    exact = np.promote_types(values.dtype, float)
     return Census(
         n,
         len(empty),
         len(incomplete),
         n - gaps.sum(axis=0),
-        np.fmin.reduce(values).astype(float),
-        np.fmax.reduce(values).astype(float),
+        np.fmin.reduce(values).astype(exact),
+        np.fmax.reduce(values).astype(exact),
         [counted.label(row) for row in empty[:10]],
         first_gap,
     )

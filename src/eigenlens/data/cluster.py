@@ -13,10 +13,11 @@ from eigenlens.arrays import Floats, is_sparse
 from eigenlens.data.block import Block, concatenate
 from eigenlens.data.guesses import has_own_index
 from eigenlens.data.layout import FrameLayout
+from eigenlens.data.long_integers import float_rows
 from eigenlens.data.progress import tracked
 from eigenlens.data.source import Result, RowResults, Step, after_steps
 from eigenlens.data.streamed import CountedSource
-from eigenlens.data.table import Part
+from eigenlens.data.table import Check, Part
 from eigenlens.errors import InputError, import_extra
 from eigenlens.threads import blas_limit, thread_count
 from eigenlens.words import quoted
@@ -34,6 +35,8 @@ class DaskSource(CountedSource):
     """Makes a block of a partition's value, its number and its start."""
     scheduler: str | None = None
     """Its address. Without one, Dask's current scheduler does the work."""
+    check: Check | None = None
+    """Made of the partitions' values in the first pass, the one before the rows are counted."""
 
     distributed: ClassVar[bool] = True
 
@@ -51,6 +54,10 @@ class DaskSource(CountedSource):
         while len(results) > 1:
             starts = range(0, len(results), MERGED_AT_ONCE)
             results = [merged(*results[start : start + MERGED_AT_ONCE]) for start in starts]
+        if self.check is not None and self.starts is None:
+            findings = map(_delayed(self.check.look), self.partitions, range(self.n_blocks))
+            verdict = _delayed(self.check.judge)(list(findings))
+            results = [_delayed(lambda result, _: result)(results[0], verdict)]
         if self.scheduler is None:
             return self._computed(results)[0]  # type: ignore[no-any-return]
         # Each partition's future is let go once it is counted, so that the workers can free it.
@@ -129,12 +136,17 @@ def array_partitions(array: Any) -> DaskSource:
 
 def frame_partitions(frame: Any, layout: FrameLayout) -> DaskSource:
     layout = replace(layout, own_index=layout.own_index or frame.known_divisions)
-    return DaskSource(partitions=frame[layout.columns].to_delayed(), to_block=layout.block)
+    return _table_partitions(frame[layout.columns].to_delayed(), layout, None)
 
 
 def file_partitions(parts: Sequence[Part], layout: FrameLayout, scheduler: str) -> DaskSource:
     partitions = [_delayed(partial(part, layout.columns))() for part in parts]
-    return DaskSource(partitions=partitions, to_block=layout.block, scheduler=scheduler)
+    return _table_partitions(partitions, layout, scheduler)
+
+
+def _table_partitions(frames: Any, layout: FrameLayout, scheduler: str | None) -> DaskSource:
+    check = layout if layout.checks else None
+    return DaskSource(partitions=frames, to_block=layout.block, scheduler=scheduler, check=check)
 
 
 def on_first_rows(
@@ -162,9 +174,7 @@ def on_first_rows(
 
 def _array_block(values: Any, number: int, start: int | None) -> Block:
     if is_sparse(values):
-        from scipy.sparse import csr_array
-
-        values = csr_array(values, dtype=np.float64)
+        values = float_rows(values)
     elif isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     block = Block(values, None, number=number)

@@ -13,7 +13,6 @@ MOST_LEVELS = 24
 MOST_YEARS = 12
 LEAST_COUNTED_ROWS = 10
 GLIMPSE_ROWS = 32
-GAP_MARKER = "NA"
 
 _IDENTIFIER = re.compile(
     r"(?i:id|uid|no|nr|num|number|n°|nº|#|№|index|idx|row|obs|observation|case|sample|subject"
@@ -59,7 +58,7 @@ def guess_kinds(table: Table, spoken_for: Collection[Hashable] = ()) -> dict[Has
         numbered = kinds[0] is Kind.IDENTIFIERS and _is_unnamed(table, names[0])
         if _holds_identifiers(table, name, comes_first=position == int(numbered)):
             kinds[position] = Kind.IDENTIFIERS
-        elif like_years[place] and holds_years(frame[name]):
+        elif like_years[place] and _holds_years(frame[name]):
             kinds[position] = Kind.YEARS
     return {name: kind for name, kind in zip(names, kinds, strict=True) if kind}
 
@@ -93,23 +92,14 @@ def has_few_levels(column: pd.Series) -> bool:
     return bool(1 < column.nunique() <= min(MOST_LEVELS, column.count() - 1))
 
 
-def marks_gaps(table: Table, name: Hashable, variables: list[Hashable]) -> bool:
-    """Whether NA in a file's column of categories is R's gap rather than, say, North America."""
-    column = table.frame[name]
-    if table.path is None or not isinstance(column.dtype, pd.StringDtype):
-        return False
-    marked = column == GAP_MARKER
-    if not marked.any() or column[~marked].str.isupper().any():
-        return False
-    return bool(table.frame.loc[marked, variables].isna().any(axis=None))
+def are_years(values: Collection[float]) -> bool:
+    """Of the distinct values of a column."""
+    return 0 < len(values) <= MOST_YEARS and all(1900 <= v <= 2100 and v % 1 == 0 for v in values)
 
 
-def holds_years(column: pd.Series) -> bool:
+def _holds_years(column: pd.Series) -> bool:
     years = column.dropna().unique()
-    return bool(
-        0 < len(years) <= min(MOST_YEARS, column.count() - 1)
-        and all(1900 <= year <= 2100 and year == int(year) for year in years)
-    )
+    return len(years) < column.count() and are_years(years)
 
 
 def _kind_of_type(dtype: np.dtype) -> Kind | None:
@@ -137,13 +127,17 @@ def _holds_identifiers(table: Table, name: Hashable, comes_first: bool) -> bool:
         long_enough = len(table.frame) >= LEAST_COUNTED_ROWS
         return comes_first and long_enough and counts_rows(table.frame[name])
     column = table.frame[name]
-    if not _all_differ(column) or (column % 1 != 0).any():
+    if not are_whole_and_differ(column):
         return False
     # Numbering, even shuffled or thinned out, leaves fewer holes than measurements that all differ.
     return not _DOUBTFUL.fullmatch(str(name).strip()) or bool(
         column.is_monotonic_increasing
         or float(column.max()) - float(column.min()) < 2 * len(column)
     )
+
+
+def are_whole_and_differ(column: pd.Series) -> bool:
+    return _all_differ(column) and not (column % 1 != 0).any()
 
 
 def _all_differ(column: pd.Series) -> bool:

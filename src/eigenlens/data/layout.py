@@ -10,12 +10,11 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, dense
 from eigenlens.data.block import Block
-from eigenlens.data.guesses import GAP_MARKER, has_own_index
+from eigenlens.data.guesses import has_own_index
+from eigenlens.data.long_integers import exact_values
 from eigenlens.data.memory import ColumnStack
 from eigenlens.data.roles import Roles
-from eigenlens.data.table import Table
-from eigenlens.errors import InputError
-from eigenlens.words import quoted
+from eigenlens.data.table import Check, Table
 
 MOST_STACKED_COLUMNS = 500
 
@@ -25,17 +24,28 @@ class FrameLayout:
     roles: Roles
     own_index: bool = False
     codes: Mapping[Hashable, pd.Series] = field(default_factory=dict)
+    checks: tuple[Check, ...] = ()
 
     @classmethod
     def of(cls, table: Table, roles: Roles) -> "FrameLayout":
-        return cls(roles, has_own_index(table.frame), table.codes)
+        guesses = [roles.guesses] if roles.guesses and roles.guesses.kinds else []
+        return cls(roles, has_own_index(table.frame), table.codes, (*table.checks, *guesses))
 
     @cached_property
     def columns(self) -> list[Hashable]:
-        """Those that a block needs."""
+        """Those that a block and the checks need."""
         roles = self.roles
         single = [name for name in (roles.label, roles.weights) if name is not None]
-        return list(dict.fromkeys([*roles.variables, *roles.extras, *single]))
+        guessed = roles.guesses.kinds if roles.guesses else ()
+        return list(dict.fromkeys([*roles.variables, *roles.extras, *single, *guessed]))
+
+    def look(self, frame: pd.DataFrame, number: int) -> list[Any]:
+        """With `judge`, all the `checks` as one."""
+        return [check.look(frame, number) for check in self.checks]
+
+    def judge(self, findings: Sequence[list[Any]]) -> None:
+        for check, own in zip(self.checks, zip(*findings, strict=True), strict=True):
+            check.judge(own)
 
     def block(
         self, frame: pd.DataFrame, number: int = 0, start: int | None = 0, stacked: bool = False
@@ -48,8 +58,6 @@ class FrameLayout:
         weights = None
         if roles.weights is not None:
             weights = self._numbers(frame[roles.weights]).to_numpy(float, True, np.nan)
-        if roles.with_gap_marker:
-            frame = frame.replace({name: {GAP_MARKER: np.nan} for name in roles.with_gap_marker})
         return Block(
             _values(self.numeric(frame), stacked),
             None if start is None else pd.RangeIndex(start, start + len(frame)),
@@ -62,8 +70,10 @@ class FrameLayout:
     def numeric(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The analysed columns, as numbers."""
         variables = list(self.roles.variables)
-        if frame.columns.tolist() != variables:
-            frame = frame[variables]
+        present = frame.columns.tolist()
+        if present != variables:
+            leading = present[: len(variables)] == variables  # A slice is far quicker.
+            frame = frame.iloc[:, : len(variables)] if leading else frame[variables]
         types = frame.dtypes.tolist()
         if any(dtype.kind not in "iuf" for dtype in set(types)):
             frame = frame.copy(deep=False)
@@ -80,16 +90,11 @@ class FrameLayout:
             column = column - pd.Timestamp(0, tz=column.dt.tz)
         if column.dtype.kind == "m":
             return column / pd.Timedelta(days=1)
-        if column.dtype.kind in "iufb":
+        if column.dtype.kind in "iufb" or pd.api.types.infer_dtype(column) == "boolean":
             return column.astype("Float64")
-        numbers = pd.to_numeric(column.astype(object), errors="coerce")
-        strays = column[numbers.isna() & column.notna()]
-        if len(strays) or numbers.dtype.kind == "c":
-            raise InputError(
-                f"Column {quoted(column.name)} is needed as numbers, but it holds "
-                f"{quoted((strays if len(strays) else column).iloc[0])}. Mend it or leave it out."
-            )
-        return numbers.astype(float)
+        from eigenlens.data.files import strict_numbers
+
+        return pd.Series(strict_numbers(column.to_frame())[:, 0], column.index)
 
 
 def precision_of(types: Sequence[Any]) -> Floats:
@@ -108,8 +113,12 @@ def _plain_type(dtype: Any) -> Any:
 
 
 def _values(frame: pd.DataFrame, stacked: bool) -> Any:
-    types = set(frame.dtypes.tolist())
-    if not all(isinstance(dtype, np.dtype) and dtype.itemsize <= 8 for dtype in types):
+    each = frame.dtypes.tolist()
+    types = set(each)
+    plain = all(isinstance(dtype, np.dtype) and dtype.itemsize <= 8 for dtype in types)
+    if (len(types) > 1 or not plain) and (exact := exact_values(frame, each)) is not None:
+        return exact
+    if not plain:
         return frame.to_numpy(np.float64, na_value=np.nan)
     if stacked and frame.shape[1] <= MOST_STACKED_COLUMNS:
         columns = [column.to_numpy() for _, column in frame.items()]

@@ -136,6 +136,8 @@ def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> F
         out = np.subtract((values >> 32) * 2.0**32, origin, out=out)
         out += values & 0xFFFFFFFF
         return out  # type: ignore[no-any-return]
+    if values.itemsize > 8 and out is None:
+        out = np.empty(values.shape)
     return np.subtract(values, origin, out=out)  # type: ignore[no-any-return]
 
 

@@ -12,6 +12,7 @@ from eigenlens.arrays import Values, is_dask, is_sparse
 from eigenlens.data.cluster import on_first_rows
 from eigenlens.data.confirming import spread_over
 from eigenlens.data.guesses import guess_kinds
+from eigenlens.data.long_integers import exact_types
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
@@ -123,7 +124,9 @@ def _from_arrow(data: Any) -> pd.DataFrame:
         for place, field in enumerate(table.schema):
             if pa.types.is_nested(field.type):
                 table = table.set_column(place, field.name, pa.repeat(pa.scalar([0]), len(table)))
-        return table.to_pandas(split_blocks=True, date_as_object=False)
+        return table.to_pandas(
+            split_blocks=True, date_as_object=False, types_mapper=exact_types(table)
+        )
     except pa.ArrowException as error:
         raise InputError(f"A column has a type that cannot be read: {error}.") from error
 

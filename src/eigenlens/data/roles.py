@@ -3,14 +3,12 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from eigenlens.data.confirming import confirmed
+from eigenlens.data.confirming import Guesses, confirmed
 from eigenlens.data.guesses import (
-    GAP_MARKER,
     Kind,
     guess_kinds,
     guess_label,
     has_few_levels,
-    marks_gaps,
     names_labels,
 )
 from eigenlens.data.table import Table
@@ -29,8 +27,8 @@ class Roles:
     """Supplementary numeric columns."""
     categories: tuple[Hashable, ...] = ()
     """Supplementary categorical columns."""
-    with_gap_marker: tuple[Hashable, ...] = ()
-    """The categories in which NA is a gap, not a level."""
+    guesses: Guesses | None = None
+    """What remains to be checked of a table that is read in parts."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -53,13 +51,14 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     spoken_for = {name for names in chosen.values() for name in names}.union(classes)
 
     kinds = guess_kinds(table, spoken_for - set(chosen["supplementary"])) if table else {}
-    kinds, seen = confirmed(table, kinds) if table else (kinds, None)
+    kinds, seen = confirmed(table, kinds) if table else (kinds, {})
     guessed = {name: kind for name, kind in kinds.items() if name not in spoken_for}
     if options.id is False:
         guessed = {name: kind for name, kind in guessed.items() if kind is not Kind.IDENTIFIERS}
     found_label = guess_label(table, guessed) if table and options.id is None else None
 
-    if options.columns is not None:
+    guessing = options.columns is None
+    if not guessing:
         elsewhere = {*chosen["exclude"], *chosen["supplementary"]}
         variables = [name for name in chosen["columns"] if name not in elsewhere]
     elif spoken_for or guessed:
@@ -67,7 +66,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     else:
         variables = list(columns)
     if table:
-        by_default = [n for n in guessed if options.columns is None and not names_labels(n)]
+        by_default = [n for n in guessed if guessing and not names_labels(n)]
         for name in [*by_default, *chosen["columns"], *chosen["supplementary"], *chosen["weights"]]:
             if name in table.faults and name not in chosen["exclude"]:
                 raise InputError(table.faults[name])
@@ -75,7 +74,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         raise InputError(_nothing_to_analyse(guessed))
 
     others = {name: kind for name, kind in guessed.items() if name != found_label}
-    shown = [name for name in others if seen is not None and has_few_levels(seen[name])]
+    shown = [name for name in others if has_few_levels(seen[name])]
     numbers = [
         name
         for name in chosen["supplementary"]
@@ -83,7 +82,6 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     ]
     categories = [*(name for name in chosen["supplementary"] if name not in numbers), *classes]
     categories = list(dict.fromkeys([*categories, *shown]))
-    marked = [name for name in categories if table and marks_gaps(table, name, variables)]
     return Roles(
         variables=tuple(variables),
         label=next(iter(chosen["id"]), found_label),
@@ -91,8 +89,8 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         classes=next(iter(classes), None),
         numbers=tuple(numbers),
         categories=tuple(categories),
-        with_gap_marker=tuple(marked),
-        notes=_notes(found_label, others, shown, marked),
+        guesses=Guesses.of(table, guessed) if table and table.parts and guessing else None,
+        notes=_notes(found_label, others, shown),
     )
 
 
@@ -136,10 +134,7 @@ def _nothing_to_analyse(guessed: dict[Hashable, Kind]) -> str:
 
 
 def _notes(
-    label: Hashable | None,
-    others: dict[Hashable, Kind],
-    shown: list[Hashable],
-    marked: list[Hashable],
+    label: Hashable | None, others: dict[Hashable, Kind], shown: list[Hashable]
 ) -> tuple[str, ...]:
     notes = [] if label is None else [f"Column {quoted(label)} labels the rows."]
     for is_shown, fate in ((True, "Shown as categories, not analysed"), (False, "Not analysed")):
@@ -149,8 +144,6 @@ def _notes(
                 f"{named(names, 12)} ({kind.value})" for kind, names in _by_kind(group).items()
             )
             notes.append(f"{fate}: {'; '.join(parts)}.")
-    if marked:
-        notes.append(f"{GAP_MARKER} in {named(marked)} is taken for a gap, not a category.")
     return tuple(notes)
 
 

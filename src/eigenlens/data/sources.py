@@ -8,6 +8,7 @@ import numpy as np
 from eigenlens.arrays import Values, is_dask, is_sparse
 from eigenlens.data.cluster import array_partitions, file_partitions, frame_partitions
 from eigenlens.data.layout import ArrayLayout, FrameLayout
+from eigenlens.data.long_integers import float_rows
 from eigenlens.data.memory import COPY_BELOW_BYTES, MappedRows, MemorySource, stored_bytes
 from eigenlens.data.roles import Roles
 from eigenlens.data.source import Source
@@ -63,9 +64,7 @@ def _copied_if_small(source: MemorySource) -> MemorySource:
 
 
 def _csr(values: Values) -> Values:
-    from scipy.sparse import csr_array
-
-    rows = csr_array(values, dtype=np.float64)
+    rows = float_rows(values)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

@@ -1,13 +1,13 @@
 """Rows that are read from a file part by part, in each pass anew."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Self
+from typing import Any, Self
 
 from eigenlens.data.block import Block
 from eigenlens.data.layout import FrameLayout
-from eigenlens.data.source import Source
+from eigenlens.data.source import Result, Source
 from eigenlens.data.table import Part
 
 
@@ -37,11 +37,23 @@ class CountedSource(Source):
 class StreamedSource(CountedSource):
     parts: Sequence[Part]
     layout: FrameLayout
+    findings: list[Any] | None = None
+    """Where the first pass, the one before the rows are counted, puts what the checks find."""
 
     @property
     def n_blocks(self) -> int:
         return len(self.parts)
 
+    def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+        if self.starts is not None or not self.layout.checks:
+            yield from super().map(function)
+            return
+        findings: list[Any] = [None] * self.n_blocks
+        yield from Source.map(replace(self, findings=findings), function)
+        self.layout.judge(findings)
+
     def _load(self, number: int) -> Block:
         frame = self.parts[number](self.layout.columns)
+        if self.findings is not None:
+            self.findings[number] = self.layout.look(frame, number)
         return self.layout.block(frame, number, self._start(number))

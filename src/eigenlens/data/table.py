@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
@@ -14,6 +14,16 @@ Parts are independent and can be pickled, so threads and cluster workers read th
 """
 
 
+class Check(Protocol):
+    """Tests, in the first pass over a table in parts, what was assumed from a few of its rows."""
+
+    def look(self, frame: pd.DataFrame, number: int, /) -> Any:
+        """The little that must be remembered of one part."""
+
+    def judge(self, findings: Sequence[Any], /) -> None:
+        """Given that of every part, in order, raise `InputError` if the assumption was wrong."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Uniquely named, typed columns. Numbers are integer or float, with NaN for a gap."""
@@ -22,6 +32,7 @@ class Table:
     """All the rows or, where there are `parts`, the first few thousand."""
     parts: Sequence[Part] = ()
     """All the rows in order, for a table that is too large to hold."""
+    checks: tuple[Check, ...] = ()
     collection: Any = None
     """A Dask DataFrame that holds the rows. `frame` is then empty."""
     path: Path | None = None

@@ -10,6 +10,7 @@ from eigenlens.arrays import Floats, Indices, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.census import Census, take_census
 from eigenlens.data.dataset import Dataset
+from eigenlens.data.long_integers import refuse_rounding
 from eigenlens.data.moments import Moments
 from eigenlens.data.source import Source
 from eigenlens.data.survey import Survey, survey
@@ -200,9 +201,11 @@ def _with_gaps_treated(
 ) -> Screened:
     frequency = options.weights is not None and options.weight_kind == "frequency"
     low, high = census.low / screened.unit, census.high / screened.unit
-    rows = GappedRows.of(screened.fitted, low + (high - low) / 2, frequency)
+    rows = GappedRows.of(screened.fitted, (low + (high - low) / 2).astype(float), frequency)
     require_freedom(rows.freedom, rows.weight)
     treatment = treat(rows, options, full)
+    if treatment.complete is not None:
+        refuse_rounding(names, low, high, "in filling the gaps")
     return replace(
         screened,
         moments=treatment.moments,
@@ -213,7 +216,7 @@ def _with_gaps_treated(
 
 
 def _in_safe_units(screened: Screened, census: Census) -> Screened:
-    magnitude = np.maximum(abs(census.low), abs(census.high))
+    magnitude = np.maximum(abs(census.low), abs(census.high)).astype(float)
     extreme = (magnitude > SAFE_MAGNITUDE**0.5) | (magnitude < SAFE_MAGNITUDE**-0.5)
     if not (extreme & (magnitude > 0)).any():
         return screened

@@ -16,6 +16,7 @@ from eigenlens.data.files.batches import Arrow, Run, feather_runs, open_parquet,
 from eigenlens.data.files.names import unique_names
 from eigenlens.data.files.opening import Opened, reading
 from eigenlens.data.files.stored_text import numbers_from_text, strict_numbers
+from eigenlens.data.long_integers import exact_types
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
@@ -164,7 +165,9 @@ class _Form:
         for position, field in enumerate(table.schema):
             if pa.types.is_decimal(field.type) or pa.types.is_null(field.type):
                 table = table.set_column(position, field.name, table[position].cast(pa.float64()))
-        frame = table.to_pandas(ignore_metadata=True, use_threads=False)
+        frame = table.to_pandas(
+            ignore_metadata=True, use_threads=False, types_mapper=exact_types(table)
+        )
         if self.index:
             frame = frame.set_index(self.index)
             frame.index.names = [None if n.startswith("__index_level_") else n for n in self.index]

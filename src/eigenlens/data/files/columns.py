@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Mask
-from eigenlens.data.files.grammar import NUMBER, PADDING, TEXT, Texts, matches
+from eigenlens.data.files.grammar import NUMBER, TEXT, Texts, bare_cells, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.readings import find_faults, mostly_numbers, reading_notes, values_of
+from eigenlens.data.long_integers import LONG_INTEGER
 from eigenlens.words import named
 
+LEADING_ZERO = r"^0\d+$"
+_MOST_INSERTED = 4
+"""Up to so many columns, inserting them is quicker than joining two frames."""
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|дата)(?![a-z])|^data$)|[a-z]Date|日期")
 
 
@@ -42,6 +49,14 @@ def dressed_columns(grid: Grid, marks: NDArray[np.str_]) -> Mask:
     return np.asarray(
         ((rows.kinds == NUMBER) & ~np.where(marks == ",", commas, points)).any(axis=0)
     )
+
+
+def code_floors(values: Floats, numeric: Mask) -> Floats:
+    """For columns of so many digits, such as postcodes, the value below which one starts with 0."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    floors = 10 ** np.floor(np.log10(np.fmax(low, 1)))
+    alike = numeric & (floors > 999) & (high < 10 * floors) & ~(values % 1 > 0).any(axis=0)
+    return np.where(alike & (alike.sum() <= max(1, numeric.sum() / 2)), floors, -np.inf)
 
 
 def type_columns(
@@ -95,7 +110,7 @@ def _codes(grid: Grid, values: Floats, numeric: Mask) -> Mask:
     whole = numeric & ((values == np.floor(values)) | np.isnan(values)).all(axis=0)
     text = grid.text(slice(None), whole)
     padded = np.zeros_like(numeric)
-    padded[whole] = matches(text, r"^0\d+$").reshape(len(grid), whole.sum()).any(axis=0)
+    padded[whole] = matches(text, LEADING_ZERO).reshape(len(grid), whole.sum()).any(axis=0)
     if padded.sum() > max(1, numeric.sum() / 2):
         padded[1:] = False  # An instrument that pads its readings pads them all.
     if whole[:1].any():
@@ -105,7 +120,7 @@ def _codes(grid: Grid, values: Floats, numeric: Mask) -> Mask:
 
 def labels(text: Texts) -> Any:
     """Text as a pandas array: trimmed, accents composed, and an empty cell missing."""
-    text = pc.utf8_trim(text, PADDING)
+    text = bare_cells(text)
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         text = pc.utf8_normalize(text, "NFC")
     return pd.array(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
@@ -115,17 +130,37 @@ def frame_of(
     names: Sequence[Hashable], numeric: Mask, values: Floats, text: Sequence[Texts]
 ) -> pd.DataFrame:
     """Join the numeric columns, which stay one block, and the text columns, in the names' order."""
-    index = pd.Index(names)
-    frame = pd.DataFrame(values, columns=index[numeric], copy=False)
-    if not text:
-        return frame
-    words = pd.DataFrame(dict(zip(index[~numeric], map(labels, text), strict=True)))
-    frame = pd.concat([frame, words], axis=1)
-    return frame if numeric[: numeric.sum()].all() else frame[index]
+    # As objects, names are looked up several times faster than as pandas' own strings.
+    index = pd.Index(list(compress(names, numeric)), object)
+    frame = pd.DataFrame(values, columns=index, copy=False)
+    places = np.flatnonzero(~numeric).tolist()
+    if len(places) > _MOST_INSERTED:
+        words = pd.DataFrame({names[n]: labels(each) for n, each in zip(places, text, strict=True)})
+        return pd.concat([frame, words], axis=1)[list(names)]
+    for place, each in zip(places, text, strict=True):
+        frame.insert(place, names[place], labels(each))
+    return frame
 
 
 def frame_of_grid(
     grid: Grid, names: Sequence[Hashable], numeric: Mask, values: Floats
 ) -> pd.DataFrame:
     text = [grid.text(slice(None), column) for column in np.flatnonzero(~numeric)]
-    return frame_of(names, numeric, values[:, numeric], text)
+    frame = frame_of(names, numeric, values[:, numeric], text)
+    for column in np.flatnonzero(numeric & beyond_floats(values)).tolist():
+        restore_digits(frame, names[column], grid.text(slice(None), column))
+    return frame
+
+
+def beyond_floats(values: Floats) -> Mask:
+    """Columns that, if they are integers, have lost their last digits."""
+    return np.asarray((np.abs(values) >= LONG_INTEGER).any(axis=0))
+
+
+def restore_digits(frame: pd.DataFrame, name: Hashable, text: Texts) -> None:
+    """Make a column of floats the integers that its text spells, if it does."""
+    digits = pc.if_else(frame[name].isna().to_numpy(), None, pc.utf8_ltrim(bare_cells(text), "+"))
+    for kind, dtype in ((pa.int64(), pd.Int64Dtype()), (pa.uint64(), pd.UInt64Dtype())):
+        with suppress(pa.ArrowInvalid):
+            frame[name] = digits.cast(kind).to_pandas(types_mapper={kind: dtype}.get).array
+            return

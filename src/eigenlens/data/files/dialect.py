@@ -173,6 +173,9 @@ def _find_separator(text: str) -> str:
     if "," in found and not on_most_lines(r"\D,|,\D"):
         spaced = on_most_lines(_SPACED_NUMBERS.pattern)
         found = found[1:] if len(found) > 1 or spaced else found
+        # So is the only comma of each line, under a header that has none.
+        if found == [","] and re.fullmatch(r"[^,\d][^,]*", header) and not on_most_lines(",.*,"):
+            return ";"
     # Stata and others draw one bar between the labels and numbers that are aligned.
     if found == ["|"] and on_most_lines(r"^[^|]*\|[^|]*\.\d+ +-?\d*\.\d[^|]*$"):
         return " "

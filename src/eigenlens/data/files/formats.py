@@ -8,6 +8,7 @@ import pandas as pd
 
 from eigenlens.arrays import Values, dense
 from eigenlens.data.files import limits
+from eigenlens.data.files.category_gaps import with_category_gaps
 from eigenlens.data.files.frames import labelled_numbers, transposed
 from eigenlens.data.files.layout import table_of_grid
 from eigenlens.data.files.opening import Opened, PathLike, open_file, reading
@@ -20,7 +21,7 @@ from eigenlens.words import named, quoted
 
 def read_table(path: PathLike, options: ReadOptions) -> Table:
     """Read a file, a folder of Parquet files, or standard input ("-")."""
-    return _table(_open(path, options), options)
+    return with_category_gaps(_table(_open(path, options), options))
 
 
 def read_matrix(path: PathLike, options: ReadOptions) -> tuple[pd.DataFrame, tuple[str, ...]]:

@@ -65,7 +65,7 @@ class Cells:
 
 def read_cells(text: Texts, stored: Floats | None = None) -> Cells:
     """Classify and read cells. `stored` has the values that a workbook holds as numbers, or NaN."""
-    text = pc.utf8_trim(text, PADDING)
+    text = bare_cells(text)
     values = np.full((2, len(text)), np.nan) if stored is None else np.stack([stored, stored])
     kinds = np.where(pc.binary_length(text).to_numpy() > 0, NUMBER, BLANK).astype(np.uint8)
     units = np.zeros(len(text), np.uint32)
@@ -86,6 +86,14 @@ def read_cells(text: Texts, stored: Floats | None = None) -> Cells:
         units[rest] = 0
         kinds[rest] = _kinds_of_words(text.take(rest))
     return Cells(text, kinds, values[0], values[1], units)
+
+
+def bare_cells(text: Texts) -> Texts:
+    """Without padding, and without the ="..." by which exporters keep a spreadsheet from typing."""
+    text = pc.utf8_trim(text, PADDING)
+    if pc.any(pc.starts_with(text, '="')).as_py():
+        text = pc.utf8_trim(pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1"), PADDING)
+    return text
 
 
 def matches(text: Texts, pattern: str) -> Mask:

@@ -1,6 +1,6 @@
 """The cells of a text file or a sheet in their rows, before anything is known of the table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -54,6 +54,19 @@ class Grid:
         )
         grid = cls(cells, index, lines, widths, line_word)
         return grid.rows(np.asarray(grid.filled.any(axis=1)))
+
+    @classmethod
+    def of_columns(
+        cls, columns: Sequence[Texts], labels: NDArray[Any], stored: Floats | None = None
+    ) -> "Grid":
+        """From whole columns, one after another. Every row is kept, and is known by its label."""
+        text = pa.concat_arrays(
+            [pa.chunked_array(each).cast("str").combine_chunks() for each in columns]
+        )
+        index = np.arange(len(text)).reshape(len(columns), len(labels)).T
+        return cls(
+            read_cells(text, stored), index, labels, np.full(len(labels), len(columns)), "row"
+        )
 
     def __len__(self) -> int:
         return len(self.index)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from eigenlens.arrays import Floats, Mask
 from eigenlens.data.files import limits
-from eigenlens.data.files.columns import dressed_columns
+from eigenlens.data.files.columns import beyond_floats, code_floors, dressed_columns
 from eigenlens.data.files.dialect import (
     Dialect,
     decode,
@@ -18,11 +19,13 @@ from eigenlens.data.files.dialect import (
     find_encoding,
 )
 from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.late_summaries import LateSummaries, summary_error
 from eigenlens.data.files.layout import Layout, find_layout
 from eigenlens.data.files.opening import Opened
 from eigenlens.data.files.ranges import Plan, line_at, next_row
-from eigenlens.data.files.readings import likely_values, mostly_numbers
-from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, find_summaries
+from eigenlens.data.files.readings import likely_values, mostly_numbers, units_of
+from eigenlens.data.files.stored_text import is_worded, shows_measurements
+from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, find_subtotals
 from eigenlens.data.table import Part, Table
 from eigenlens.errors import InputError
 from eigenlens.options import Options, ReadOptions
@@ -48,16 +51,26 @@ def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
     plan, table = ends.plan(layout, options)
 
     in_head = int((layout.body.lines < tail_line).sum())
+    telling = table.frame.columns[plan.numeric][-100:]
+    ordinary = table.frame[telling].iloc[1:-2][:1000]
     wide = len(plan.names) > in_head * file.size / len(ends.head)
     if file.size <= (limits.HELD_WIDE_BYTES if wide else limits.HELD_BYTES):
         parts = plan.parts(start, stop, min(limits.PART_BYTES, file.size // 4 + 1))
-        frames = _frames(parts, plan.names, options)
-        return replace(table, frame=pd.concat(frames, ignore_index=True))
+        frames = list(_frames(parts, plan.names, options))
+        check = LateSummaries(parts, ordinary)
+        check.judge([check.look(frame, number) for number, frame in enumerate(frames)])
+        frame = pd.concat(frames, ignore_index=True)
+        worded = (
+            name for name in table.frame.columns[~plan.numeric] if is_worded(table.frame[name])
+        )
+        if any(shows_measurements(frame[name].unique()) for name in worded):
+            return None
+        return replace(table, frame=frame)
     parts, sample = plan.parts(start, stop, limits.PART_BYTES), table.frame.iloc[:in_head]
     # The columns' roles are guessed from these rows, so more are better. A fault can wait.
     with suppress(InputError):
         sample = max(sample, parts[0](plan.names).iloc[: limits.SAMPLE_ROWS], key=len)
-    return replace(table, frame=sample, parts=parts)
+    return replace(table, frame=sample, parts=parts, checks=(LateSummaries(parts, ordinary),))
 
 
 def _frames(
@@ -123,6 +136,9 @@ class _Ends:
             columns.numeric,
             columns.marks,
             dressed_columns(layout.body, columns.marks),
+            units_of(layout.body),
+            code_floors(columns.values, columns.numeric),
+            beyond_floats(columns.values),
         )
         notes = encoding_notes(None if options.encoding else self.encoding)
         return plan, layout.table(columns, self.file.name, notes)
@@ -157,7 +173,7 @@ def _without_summaries(
         plan, sample = ends.plan(layout.without(dict.fromkeys(rows, "")), options)
         names = sample.frame.columns[plan.numeric].tolist()
         frames = _frames(plan.parts(first, last, limits.PART_BYTES), names, options)
-        tally = Tally.of(sample.frame[names].to_numpy(), (frame.to_numpy() for frame in frames))
+        tally = Tally.of(_floats(sample.frame[names]), map(_floats, frames))
         if found := tally.explains_all(rows, values[:, plan.numeric], hinted):
             return layout.without(found), last
     return layout, stop
@@ -167,15 +183,27 @@ def _possible_summaries(layout: Layout, options: ReadOptions) -> list[tuple[int,
     """How many rows at the top and at the foot stand out enough to be worth a pass."""
     body, hinted = layout.body, layout.hinted_rows()
     values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
-    if "subtotals" in find_summaries(values, hinted).values():
-        raise InputError(
-            "The table has rows of subtotals, which in a file of this size cannot all be found. "
-            "Save it without them."
-        )
+    for row in find_subtotals(values, hinted)[:1]:
+        raise summary_error(body.places([row]), "subtotals")
     size = np.nan_to_num(np.abs(values))
     most = min(MOST_SUMMARY_ROWS, len(body) // 3)
     ordinary = size[1 : len(body) - most].max(axis=0, initial=0)
     large = (size > 3 * ordinary).sum(axis=1) > (size > 0).sum(axis=1) / 3
     odd = large | hinted
+    odd[-2:] |= _central(values[-2:], values[1:-2])
     feet = [(0, count) for count in range(most, 0, -1) if odd[-count:].all()]
     return feet + ([(1, 0)] if odd[0] and len(body) > 2 else [])
+
+
+def _central(rows: Floats, others: Floats) -> Mask:
+    """Which rows lie, in every column, about as near to the mean of a sample as the true mean."""
+    if len(others) < 30:
+        return np.zeros(len(rows), bool)
+    known = Tally.of(others).statistics
+    error = known["standard deviations"] / np.sqrt(np.fmax(known["counts"], 1))
+    near = np.abs(rows - known["means"]) < 5 * error
+    return np.asarray((near | ~(error > 0) | np.isnan(rows)).all(axis=1) & (near.sum(axis=1) > 1))
+
+
+def _floats(frame: pd.DataFrame) -> Floats:
+    return np.asarray(frame.to_numpy(float, na_value=np.nan))

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -15,18 +17,19 @@ from pyarrow import csv
 
 from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.files import limits
-from eigenlens.data.files.columns import frame_of
+from eigenlens.data.files.columns import LEADING_ZERO, frame_of, restore_digits
 from eigenlens.data.files.dialect import Dialect, decode, find_encoding
-from eigenlens.data.files.grammar import MARKERS, Texts
+from eigenlens.data.files.grammar import MARKERS, Codes, Texts, bare_cells, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.opening import Opened, line_too_long
 from eigenlens.data.files.outline import Outline
-from eigenlens.data.files.readings import settle_marks, strict_values
-from eigenlens.data.files.stored_text import strict_numbers
+from eigenlens.data.files.readings import strict_values
 from eigenlens.errors import InputError
+from eigenlens.words import quoted
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _REST_OF_QUOTED_CELL = re.compile(rb'(?:[^"]++|"")*+"[,;|\t\r\n]')
+_THOUSANDS = re.compile(rb"\.\d{3}(?!\d)")
 _GAPS = sorted({"", "None", *MARKERS, *map(str.lower, MARKERS), *map(str.upper, MARKERS)})
 # Beyond this, Arrow's CSV reader spends longer on setting up the columns than on reading them.
 _MANY_COLUMNS = 2000
@@ -83,12 +86,19 @@ class Plan:
     marks: NDArray[np.str_]
     dressed: Mask
     """Which have signs or separators that only the grammar can read."""
+    units: Codes
+    floors: Floats
+    """A lower number may be a code with a leading zero."""
+    long: Mask
+    """Which may be integers with more digits than a float has."""
 
     def parts(self, start: int, stop: int, size: int) -> list["TextPart"]:
-        return [TextPart(self, start, stop, offset, size) for offset in range(start, stop, size)]
+        """Equal parts of at most about `size` bytes."""
+        edges = np.linspace(start, stop, 1 - (start - stop) // size, dtype=np.int64).tolist()
+        return [TextPart(self, start, stop, span) for span in pairwise(edges)]
 
     def read(self, start: int, stop: int, names: Sequence[Hashable]) -> pd.DataFrame:
-        data = self.file.read(start, stop)
+        data = self._utf8(start, stop)
         columns = np.array([self._column_of[name] for name in names], np.intp)
         numbers, words = columns[self.numeric[columns]], columns[~self.numeric[columns]]
         try:
@@ -96,7 +106,43 @@ class Plan:
         except InputError:
             # Only a message is worth counting the lines for.
             values, text = self._read(data, numbers, words, line_at(self.file, start))
-        return frame_of(names, self.numeric[columns], values, text)
+        frame = frame_of(names, self.numeric[columns], values, text)
+        doubtful = self.long[numbers]
+        for place in np.flatnonzero(self.floors[numbers] > 0).tolist():
+            doubtful[place] |= (values[:, place] < self.floors[numbers[place]]).any()
+        if doubtful.any():
+            _, text = self._read(data, numbers[~doubtful][:1], numbers[doubtful], first_line=1)
+            for column, cells in zip(numbers[doubtful].tolist(), text, strict=True):
+                if self.long[column]:
+                    restore_digits(frame, self.names[column], cells)
+                elif (padded := matches(bare_cells(cells), LEADING_ZERO)).any():
+                    self._refuse_code(self.grid(start, stop), int(padded.argmax()), column)
+        return frame
+
+    def grid(self, start: int, stop: int) -> Grid:
+        """The rows of data with their true lines, for a message."""
+        return self._grid(self._utf8(start, stop), line_at(self.file, start))
+
+    def _refuse_code(self, grid: Grid, row: int, column: int) -> NoReturn:
+        raise InputError(
+            f"{grid.place(row).capitalize()}, column {quoted(self.names[column])}: "
+            f"{quoted(grid.words(row)[self.positions[column]])} has a leading zero, as a code "
+            "does and no number near the ends of the file. Leave the column out with --exclude."
+        )
+
+    def _utf8(self, start: int, stop: int) -> bytes:
+        data = self.file.read(start, stop)
+        if data.isascii():
+            return data
+        encoding = self.encoding or find_encoding(data)
+        try:
+            return decode(data, encoding).encode()
+        except InputError:
+            return decode(data, encoding, line_at(self.file, start)).encode()
+
+    def _grid(self, data: bytes, first_line: int) -> Grid:
+        grid = Grid.of(*self.dialect.split(data.decode(), first_line)).widened(self.outline.width)
+        return grid.rows(self.outline.rows_of_data(grid))
 
     @cached_property
     def _column_of(self) -> dict[Hashable, int]:
@@ -109,16 +155,16 @@ class Plan:
     def _read(
         self, data: bytes, numbers: Indices, words: Indices, first_line: int
     ) -> tuple[Floats, list[Texts]]:
-        if not data.isascii():
-            data = decode(data, self.encoding or find_encoding(data), first_line).encode()
         # Without one column of numbers, an empty row or a repeated header would pass for data.
-        probed = numbers if len(numbers) else np.flatnonzero(self.numeric)[:1]
+        probed = numbers if len(numbers) else np.setdiff1d(np.flatnonzero(self.numeric), words)[:1]
         marks = set(self.marks[probed].tolist())
         spaced = self.dialect.separator == " "
         flat = (spaced or self.outline.width > _MANY_COLUMNS) and b'"' not in data
         read = self._plain_cells if flat else self._plain_columns
         found = None
-        if len(marks) == 1 and not self.dialect.edges:
+        # Until some cell settles the mark, 1.234 may be a thousand.
+        unsettled = "" in marks and self.dialect.separator != "," and _THOUSANDS.search(data)
+        if len(marks) == 1 and not self.dialect.edges and not unsettled:
             # If some cell is not a plain number, or some row is odd, the grammar decides.
             with suppress(pa.ArrowException, InputError):
                 found = read(data, probed, words, marks.pop() or ".")
@@ -163,8 +209,9 @@ class Plan:
         for place in np.flatnonzero(~dressed).tolist():
             values[:, place] = table.column(place).to_numpy()
         if dressed.any():
-            text = table.select(np.flatnonzero(dressed).tolist()).to_pandas(use_threads=False)
-            values[:, dressed] = strict_numbers(text, str(self.marks[numbers[0]]) or None)
+            text = table.select(np.flatnonzero(dressed).tolist()).columns
+            grid = Grid.of_columns(text, np.arange(len(table)))
+            values[:, dressed] = self._values(grid, numbers[dressed])
         return values, table.columns[len(numbers) : len(numbers) + len(words)]
 
     def _plain_cells(
@@ -174,7 +221,7 @@ class Plan:
             data.decode().rstrip("\r\n"), first_line=1
         )
         width = self.outline.width
-        if len(self._unused) or (widths != width).any():
+        if len(self._unused) or (widths != width).any() or self.units[numbers].any():
             return None
         rows = np.arange(0, len(cells), width)
         digits = cells.take((rows[:, None] + self.positions[numbers]).ravel())
@@ -192,37 +239,40 @@ class Plan:
     def _any_cells(
         self, data: bytes, numbers: Indices, words: Indices, first_line: int
     ) -> tuple[Floats, list[Texts]]:
-        grid = Grid.of(*self.dialect.split(data.decode(), first_line)).widened(self.outline.width)
-        grid = grid.rows(self.outline.rows_of_data(grid))
+        grid = self._grid(data, first_line)
         for row, unused in np.argwhere(grid.filled[:, self._unused])[:1].tolist():
             raise InputError(
                 f"{grid.place(row).capitalize()} has a value in column {self._unused[unused] + 1}, "
                 "which has no name and is empty in the first rows. Name the column, or clear it."
             )
-        block, marks = grid.columns(self.positions[numbers]), self.marks[numbers]
-        if not all(marks):
-            marks = np.where(marks == "", settle_marks(block, None), marks)
-        names = [self.names[column] for column in numbers]
-        values = strict_values(block, names, marks, self.dialect.separator)
+        values = self._values(grid.columns(self.positions[numbers]), numbers)
         return values, [grid.text(slice(None), p) for p in self.positions[words]]
+
+    def _values(self, grid: Grid, columns: Indices) -> Floats:
+        names, separator = [self.names[column] for column in columns], self.dialect.separator
+        return strict_values(grid, names, self.marks[columns], separator, self.units[columns])
 
 
 @dataclass(frozen=True, eq=False)
 class TextPart:
-    """About `size` bytes from `offset`, of the rows that lie between `start` and `stop`."""
+    """One run of the rows that lie between the bytes `start` and `stop`."""
 
     plan: Plan
     start: int
     stop: int
-    offset: int
-    size: int
+    span: tuple[int, int]
+    """The run starts and stops at the next row after each of these bytes."""
 
     def __call__(self, names: Sequence[Hashable]) -> pd.DataFrame:
         with self.plan.file.unchanged():
-            start, stop = self._edge(self.offset), self._edge(self.offset + self.size)
-            return self.plan.read(start, stop, names)
+            return self.plan.read(*self._edges(), names)
 
-    def _edge(self, offset: int) -> int:
-        if self.start < offset < self.stop:
-            offset = next_row(self.plan.file, offset)
-        return min(offset, self.stop)
+    def grid(self) -> Grid:
+        return self.plan.grid(*self._edges())
+
+    def _edges(self) -> tuple[int, int]:
+        start, stop = (
+            min(next_row(self.plan.file, edge), self.stop) if edge > self.start else edge
+            for edge in self.span
+        )
+        return start, stop

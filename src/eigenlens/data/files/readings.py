@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Mask
-from eigenlens.data.files.grammar import BOUND, NUMBER, TEXT, matches
+from eigenlens.data.files.grammar import BOUND, NUMBER, TEXT, Codes, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.errors import InputError
 from eigenlens.words import joined, named, quoted
@@ -40,16 +40,28 @@ def values_of(grid: Grid, marks: NDArray[np.str_]) -> Floats:
     return np.where(marks == ",", cells.with_comma[grid.index], cells.with_point[grid.index])
 
 
+def units_of(grid: Grid) -> Codes:
+    """Each column's currency or percent sign, as in `Cells.units`."""
+    return np.asarray(grid.cells.units[grid.index].max(axis=0, initial=0))
+
+
 def likely_values(grid: Grid, decimal: str | None) -> Floats:
     """Good enough to find the table by: a cell that cannot be read is a gap."""
     return values_of(grid, settle_marks(grid, decimal))
 
 
 def strict_values(
-    grid: Grid, names: Sequence[Hashable], marks: NDArray[np.str_], separator: str | None
+    grid: Grid,
+    names: Sequence[Hashable],
+    marks: NDArray[np.str_],
+    separator: str | None,
+    known_units: Codes | None = None,
 ) -> Floats:
     """Of columns that must all be numbers. Raises at the first cell that cannot be read."""
-    for fault in find_faults(grid, names, marks, separator, np.ones(len(names), bool)).values():
+    if not all(marks):
+        marks = np.where(marks == "", settle_marks(grid, None), marks)
+    numeric = np.ones(len(names), bool)
+    for fault in find_faults(grid, names, marks, separator, numeric, known_units).values():
         raise InputError(fault)
     return values_of(grid, marks)
 
@@ -60,12 +72,18 @@ def find_faults(
     marks: NDArray[np.str_],
     separator: str | None,
     numeric: Mask,
+    known_units: Codes | None = None,
 ) -> dict[Hashable, str]:
-    """For each numeric column that cannot be read, a message about its first such cell."""
+    """For each numeric column that cannot be read, a message about its first such cell.
+
+    `known_units` are those that the columns have in other rows of the file.
+    """
     values, units = values_of(grid, marks), grid.cells.units[grid.index]
     stray = (grid.kinds >= NUMBER) & np.isnan(values)
     # A currency sign on some cells only is harmless, but 14% beside 0.14 is not.
-    usual = units.max(axis=0, initial=0)
+    usual = units_of(grid)
+    if known_units is not None:
+        usual = np.where((known_units > 0) | (usual == ord("%")), known_units, usual)
     other_unit = (units != usual) & ((units > 0) | ((usual == ord("%")) & (np.abs(values) > 0)))
     problems = [
         (stray, _stray_message),
@@ -116,7 +134,7 @@ def _ambiguous_message(kind: int, mark: str) -> str:
 
 def _unit_message(kind: int, mark: str) -> str:
     return (
-        "lacks the currency or percent sign that other cells of the column have. "
+        "differs from other cells of the column in its currency or percent sign. "
         "Put the whole column in one unit, or leave it out with --exclude."
     )
 
@@ -146,7 +164,7 @@ def reading_notes(
     accounting[negative] = matches(grid.text(*np.nonzero(negative)), r"\(|-$")
     if brackets := those(accounting.any(axis=0)):
         notes.append(f"Read amounts in brackets, or ending in a minus, as negative in {brackets}.")
-    units = grid.cells.units[grid.index].max(axis=0, initial=0)
+    units = units_of(grid)
     percent = np.isin(units, [ord("%"), ord("‰")])
     if shares := those(percent):
         notes.append(f"Dropped the percent sign in {shares}: 12% is read as 12.")

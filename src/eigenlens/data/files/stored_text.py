@@ -1,14 +1,20 @@
 """Numbers that a frame holds as text."""
 
+from collections.abc import Collection, Iterable
+from itertools import islice
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats
 from eigenlens.data.files.columns import type_columns
 from eigenlens.data.files.grammar import NUMBER, TEXT, read_cells
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.readings import settle_marks, strict_values
+from eigenlens.data.guesses import MOST_LEVELS
 from eigenlens.data.table import Table
 from eigenlens.words import named
 
@@ -42,25 +48,37 @@ def strict_numbers(frame: pd.DataFrame, decimal: str | None = None) -> Floats:
     return strict_values(grid, list(frame.columns), settle_marks(grid, decimal), ",")
 
 
+def is_worded(column: pd.Series) -> bool:
+    """Whether a column of text holds a few words, such as ON and OFF, and no numbers."""
+    words = column.dropna().unique()
+    return len(words) <= MOST_LEVELS and not (_kinds(words) == NUMBER).any()
+
+
+def shows_measurements(cells: Collection[Any]) -> bool:
+    """Whether these distinct cells are those of a column of numbers, rather than of categories."""
+    if len(cells) < 5:
+        return False
+    kinds = _kinds(islice(cells, 1000))
+    return bool((kinds == NUMBER).sum() > 2 * (kinds == TEXT).sum() + 2)
+
+
+def _kinds(cells: Iterable[Any]) -> NDArray[np.uint8]:
+    return read_cells(pa.array(map(str, cells), pa.string())).kinds
+
+
 def _may_hold_numbers(column: pd.Series) -> bool:
     """Judged on a thousand rows, so that a long column of labels costs little."""
     sample = column.dropna()
-    sample = sample.iloc[:: len(sample) // 1000 + 1]
-    kinds = read_cells(pa.array(map(str, sample), pa.string())).kinds
+    kinds = _kinds(sample.iloc[:: len(sample) // 1000 + 1])
     return bool((kinds == NUMBER).sum() > (kinds == TEXT).sum() / 2)
 
 
 def _grid_of_frame(frame: pd.DataFrame) -> Grid:
-    """Every row is kept, and is known by its label."""
-    height, width = frame.shape
-    text, stored = [], np.full((width, height), np.nan)
+    stored = np.full(frame.shape[::-1], np.nan)
     for numbers, (_, column) in zip(stored, frame.items(), strict=True):
         if column.dtype == object:
             is_float = np.array([isinstance(cell, float) for cell in column], bool)
             numbers[is_float] = column[is_float]
-        text.append(pa.chunked_array(column.astype("str").fillna("")).cast(pa.string()))
     stored[np.isinf(stored)] = np.nan
-    flat = pa.concat_arrays([column.combine_chunks() for column in text])
-    index = np.arange(len(flat)).reshape(width, height).T
-    cells = read_cells(flat, stored.ravel())
-    return Grid(cells, index, frame.index.to_numpy(), np.full(height, width), "row")
+    text = [column.astype("str").fillna("") for _, column in frame.items()]
+    return Grid.of_columns(text, frame.index.to_numpy(), stored.ravel())

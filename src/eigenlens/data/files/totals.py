@@ -1,14 +1,16 @@
 """Recognising rows that sum up the others, by their arithmetic."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenlens.arrays import Floats, Mask
 
 MOST_SUMMARY_ROWS = 10
+TELLING_COLUMNS = 8
+"""Subtotals show in any few columns, so a search for them looks at no more."""
 
 TOTAL_WORD = re.compile(
     r"\b(\w*tota\w+|sum|\w*summe|somm[ae]|suma|(ins)?gesamt|ensemble|overall|mean|average|avg|media"
@@ -60,6 +62,12 @@ class Tally:
             }
         return cls(sample, statistics)
 
+    def with_sums(self, total: Floats, count: Floats) -> "Tally":
+        """For telling the totals or the means of other rows that are like the sample."""
+        with np.errstate(all="ignore"):
+            sums = {"totals": total, "means": total / count, "counts": count}
+        return replace(self, statistics=self.statistics | sums)
+
     def explains_all(self, rows: list[int], values: Floats, hinted: Mask) -> dict[int, str]:
         """What each of these rows holds, or nothing unless all of them are summaries."""
         found = {row: self.explains(values[row], hinted[row]) for row in rows}
@@ -92,9 +100,9 @@ class Tally:
                 exact = (name for name in close if close[name][filled].all() and name != "totals")
                 return next(exact, None)
             chance = self._chance(row, rounding + slack["means"])
-        varied = (
-            filled & (chance < 0.2) & (np.diff(np.sort(self.sample, 0), axis=0) > 0).all(axis=0)
-        )
+        # A designed experiment has few levels, and may well end with a run at their centre.
+        levels = 1 + (np.diff(np.sort(self.sample, axis=0), axis=0) > 0).sum(axis=0)
+        varied = filled & (chance < 0.2) & (levels >= min(len(self.sample), 20))
         certain = close["means"][filled].all() and chance[varied].prod() < 1e-6
         return "means" if certain else None
 
@@ -139,7 +147,7 @@ def find_summaries(values: Floats, hinted: Mask) -> dict[int, str]:
     """The rows that sum up others, at the foot, in the middle or at the top, and what they hold."""
     # Totals show in any few columns, and a wide table should not pay for all of them.
     values = values[:, :: values.shape[1] // 100 + 1]
-    found = _subtotals(values, hinted)
+    found = dict.fromkeys(find_subtotals(values, hinted), "subtotals")
     rows = np.setdiff1d(np.arange(len(values)), list(found))
     for count in range(min(MOST_SUMMARY_ROWS, len(rows) - 2), 0, -1):
         if count > 2 and not hinted[rows[-count]]:
@@ -152,21 +160,69 @@ def find_summaries(values: Floats, hinted: Mask) -> dict[int, str]:
     return found
 
 
-def _subtotals(values: Floats, hinted: Mask) -> dict[int, str]:
-    """Rows that each sum the run of rows since the one before."""
-    found, start = {}, 0
+def find_subtotals(values: Floats, hinted: Mask) -> list[int]:
+    """Rows that sum up the group above them or, as in a pivot table, the group below."""
+    return ends_of_groups(values, hinted) or heads_of_groups(values, hinted)
+
+
+def heads_of_groups(values: Floats, hinted: Mask) -> list[int]:
+    """As `ends_of_groups`, from the foot upwards. The last row may be the grand total."""
+    for last in (len(values) - 1, len(values) - 2):
+        if last > 0 and (found := ends_of_groups(values[last::-1], hinted[last::-1])):
+            return [last - row for row in reversed(found)]
+    return []
+
+
+def ends_of_groups(values: Floats, hinted: Mask) -> list[int]:
+    """Rows that each sum all the rows since the one before, or several such groups."""
+    few = np.asfortranarray(values[:, -TELLING_COLUMNS:])
+    few = np.where(np.isnan(few), 0, few)
+    found: list[int] = []
+    groups: list[Floats] = []
+    start, digit = 0, last_digit(few[:200])
+
+    def is_total(row: int) -> bool:
+        # Two groups are proven, and the others need only add up.
+        if len(found) > 1:
+            apart = np.abs(few[start:row].sum(axis=0) - few[row])
+            slack = digit * (row - start + 1) / 2 + 1e-9 * np.abs(few[row])
+            if (apart <= slack)[few[row] != 0].mean() > 0.5:
+                return True
+        return Tally.of(values[start:row]).explains(values[row], hinted[row]) == "totals"
+
     with np.errstate(all="ignore"):
-        running = np.nancumsum(values[:, -10:], axis=0)
-        while start + 2 < len(values):
-            rows = slice(start + 2, start + 1000)
-            own = values[rows, -10:]
-            before = running[rows] - np.nan_to_num(own) - (running[start - 1] if start else 0)
-            near = (np.abs(before - own) < 0.01 * np.abs(own)).sum(axis=1)
-            likely = start + 2 + np.flatnonzero(2 * near > (~np.isnan(own)).sum(axis=1))
-            for row in likely[:5].tolist():
-                if Tally.of(values[start:row]).explains(values[row], hinted[row]) == "totals":
-                    found[row], start = "subtotals", row + 1
-                    break
-            else:
-                break
-    return found if len(found) > 1 else {}
+        while row := next(filter(is_total, _near_sums(few, start)), None):
+            groups.append(few[row])
+            found.append(row)
+            start = row + 1
+            while start < len(few) and _sums_groups(few[start], groups):
+                found.append(start)
+                start += 1
+    if len(found) == 1:
+        # Alone, it must stand out as well. At the foot it is the table's own total.
+        row = found[0]
+        beyond = (np.abs(few[row]) > 1.5 * np.abs(few[:row]).max(axis=0)).mean() > 0.5
+        inside = not hinted[row:].all() if hinted[row] else 4 < row < len(few) - 2
+        return found if beyond and inside else []
+    return found
+
+
+def _near_sums(values: Floats, start: int) -> Iterator[int]:
+    """The first few rows within 1% of the sum from `start`, in most columns."""
+    left, stop, total = 10, start, np.zeros(values.shape[1])
+    while stop < len(values) and left:
+        first, stop = stop, stop + min(64 + 3 * (stop - start), 2**14)
+        own = values[first:stop]
+        sums = total + np.cumsum(own, axis=0)
+        near = np.abs(sums / own - 2) < 0.01
+        rows = np.flatnonzero(near.any(axis=1))
+        rows = first + rows[2 * near[rows].sum(axis=1) > (own[rows] != 0).sum(axis=1)][:left]
+        left, total = left - len(rows), sums[-1]
+        yield from rows.tolist()
+
+
+def _sums_groups(row: Floats, groups: list[Floats]) -> bool:
+    """Whether a row is the total of the last so many groups, as a country's is of its regions."""
+    sums = np.cumsum(groups[:-200:-1], axis=0)
+    near = np.abs(sums - row) < 1e-3 * np.abs(row)
+    return len(groups) > 1 and bool(row.any() and near[:, row != 0].all(axis=1).any())
