@@ -58,6 +58,14 @@ def test_a_wild_row_costs_no_digits():
     assert_close(el.pca(rows, n_components=2).influence(), by_refitting(rows, 2), 1e-8)
 
 
+@pytest.mark.parametrize("shape", [(15, 4), (10, 30)])
+def test_a_wild_cell_does_not_hide_the_later_components_of_a_covariance_fit(shape):
+    rows = factor_table(*shape)
+    rows[3, 1] = 999_999_999
+    found = el.pca(rows, n_components=2, scale="none").influence()
+    np.testing.assert_allclose(found, by_refitting(rows, 2, scale="none"), 1e-4)
+
+
 def test_frequency_weights_lose_one_observation():
     rows, counts = factor_table(8, 4), np.array([3, 1, 2, 1, 4, 1, 2, 2])
     weighted = el.pca(rows, n_components=2, weights=counts, weight_kind="frequency").influence()

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, stats
+from sklearn.datasets import load_breast_cancer
 
 import eigenlens as el
 from eigenlens.data import memory
-from eigenlens.methods.monitoring import residual
+from eigenlens.methods.monitoring import calibrating, residual
 from eigenlens.methods.monitoring.calibrating import calibration_of
 from tests.support import EXAMPLES, A, assert_close, factor_table, r_path, r_results, r_table
 
@@ -106,6 +107,28 @@ def test_faults_among_the_fitted_rows_do_not_set_the_limit():
     assert found.table["q_alarm"].tolist() == [True] * 40 + [False] * 360
 
 
+def test_alarms_from_skew_are_not_called_a_loss_of_control():
+    found = el.pca(load_breast_cancer().data).monitor()
+    said = " ".join(found.summary().split())
+    assert f"q flags {found.table['q_alarm'].mean():.1%} of the rows, not 5%, does not by" in said
+    far = (found.table[["t2", "q"]] > 2 * found.limits.to_numpy()).any(axis=1).sum()
+    assert f"the {far} rows beyond 2 times a limit" in said
+    assert "more alarms than chance" not in said
+    assert "out of control" not in el.pca(factor_table(600, 12)).monitor().summary()
+
+
+@pytest.mark.parametrize("scale", ["standard", "pareto", "none"])
+def test_wide_rows_get_the_limit_of_refitting_without_each(scale, monkeypatch):
+    rows = factor_table(50, 900)
+    options = {"n_components": 3, "scale": scale, "weights": 1 + np.arange(50) % 3}
+    found = el.pca(rows, **options).monitor(rows).q_limit
+    assert el.pca(sparse.csr_array(rows), **options).monitor(rows).q_limit == pytest.approx(found)
+    monkeypatch.setattr(calibrating, "QUICK_OPERATIONS", np.inf)
+    refitted = el.pca(rows, **options).monitor(rows).q_limit
+    assert found != refitted
+    assert found == pytest.approx(refitted, rel=0.01)
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_reading_that_overflows_is_an_alarm():
     rows = factor_table(30, 4) / 100
@@ -172,7 +195,8 @@ def test_without_residual_space_q_raises_no_alarm(shape):
     fit = el.pca(rows, retain="all")
     for found in (fit.monitor(), fit.monitor(np.where(rows > 4, np.nan, 3 * rows + 1))):
         assert not found.table["q_alarm"].any()
-        assert np.isnan(found.q_limit)
+        assert found.q_limit == np.inf
+        assert (found.limits["q_limit"] == np.inf).all()
         assert "no residual space" in found.summary()
 
 

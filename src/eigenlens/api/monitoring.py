@@ -46,7 +46,7 @@ class Monitoring(Result):
     @property
     def q_limit(self) -> float:
         """For complete rows: Jackson and Mudholkar's, where that holds, if they were fitted, and
-        else fitted to cross-validated q. NaN where no residual space is left."""
+        else fitted to cross-validated q. Infinite where no residual space is left."""
         return self._limits.q
 
     @property

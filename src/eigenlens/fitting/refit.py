@@ -20,6 +20,10 @@ BATCH_CELLS = 2**19
 ROUNDING = 64 * EPSILON
 # A subtraction that leaves less than this part of a sum of squares has lost too many digits.
 CANCELLED = 1e-6
+# An eigenvalue under this part of the first loses too many digits in a cross-product.
+FAINT = 1e-9
+# The power of a variable's deviation that divides it.
+SCALE_POWERS = {"standard": 1.0, "pareto": 0.5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +117,8 @@ def refit(basis: Basis, sums: Sums, count: int) -> Refits:
     if apart.any():
         matrix += sums.weight[:, None, None] * apart[:, :, None] * apart[:, None]
     values, vectors = _leading(matrix, count)
+    if (faint := _faint(values) & (basis.method.scale != "standard")).any():
+        values[faint], vectors[faint] = _leading_graded(matrix[faint], count)
     return Refits(center, factor, values, vectors, total)
 
 
@@ -136,6 +142,8 @@ def refit_copies(basis: Basis, rows: Floats, weights: Floats, copies: Floats, co
     centred *= (factor / np.sqrt(divided_by)[:, None])[:, None]
     values, left = _leading(centred @ centred.mT, count)
     vectors = centred.mT @ ratio(left, np.sqrt(values)[:, None])
+    if (faint := _faint(values)).any():
+        values[faint], vectors[faint] = _leading_of_roots(centred[faint].mT, count)
     return Refits(center, factor, values, vectors, total)
 
 
@@ -207,6 +215,28 @@ def _leading(matrices: Floats, count: int) -> tuple[Floats, Floats]:
         values, vectors = eigenpairs(matrices, count)
     real = values > ROUNDING * values[:, :1]
     return values * real, vectors * real[:, None]
+
+
+def _faint(values: Floats) -> Mask:
+    return np.asarray(values[:, -1] < FAINT * values[:, 0])
+
+
+def _leading_graded(matrices: Floats, count: int) -> tuple[Floats, Floats]:
+    """As `_leading`, through a root of the correlations, whose digits do not depend on units."""
+    variances = abs(_diagonals(matrices))[:, :, None]
+    deviations = np.sqrt(variances)
+    values, vectors = eigenpairs(ratio(matrices, deviations * deviations.mT))
+    roots = deviations * vectors * np.sqrt(np.maximum(values, 0))[:, None]
+    values, vectors = _leading_of_roots(roots, count)
+    real = values > ROUNDING * (variances * vectors**2).sum(axis=1)
+    return values * real, vectors * real[:, None]
+
+
+def _leading_of_roots(roots: Floats, count: int) -> tuple[Floats, Floats]:
+    """As `_leading` of each R R', with twice the digits."""
+    vectors, singular_values, _ = np.linalg.svd(roots, full_matrices=False)
+    real = singular_values[:, :count] > ROUNDING * singular_values[:, :1]
+    return singular_values[:, :count] ** 2 * real, vectors[..., :count] * real[:, None]
 
 
 def _weighted_deviations(

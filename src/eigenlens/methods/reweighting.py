@@ -51,11 +51,6 @@ def refit_operations(n: int, p: int, downdated: bool = False) -> float:
     return 10.0 * side**3 + (0 if downdated and p <= n else n * p * side)
 
 
-def has_gaps(model: Model) -> bool:
-    """Whether the fitted rows are incomplete, so that their moments alone cannot refit them."""
-    return model.basis.method.missing not in (None, "drop")
-
-
 def warm_starts(model: Model) -> bool:
     """Whether EM estimated every covariance, so that a resample's EM can start from them."""
     return model.basis.method.missing == "em" and model.basis.filling is None

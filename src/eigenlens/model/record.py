@@ -116,6 +116,18 @@ class Model:
         return len(self.spectrum.eigenvalues) if self.spectrum.following is None else None
 
     @property
+    def has_gaps(self) -> bool:
+        """Whether the fitted rows are incomplete, so that their moments alone cannot refit them."""
+        return self.basis.method.missing not in (None, "drop")
+
+    @property
+    def residual_variance(self) -> float:
+        """The sum of the eigenvalues that are not retained."""
+        if self.rank is not None:
+            return float(self.spectrum.eigenvalues[self.n_components :].sum())
+        return max(self.basis.total_variance - float(self.eigenvalues.sum()), 0.0)
+
+    @property
     def eigenvalues(self) -> Floats:
         """Of the retained components."""
         return self.spectrum.eigenvalues[: self.n_components]

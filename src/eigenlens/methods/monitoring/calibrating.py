@@ -1,5 +1,6 @@
 """Cross-validating q. A fit lies closer to its own rows than to any that come later."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,11 +10,11 @@ from eigenlens.data.block import Block
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import refit_without_each
-from eigenlens.methods.monitoring.residual import has_residual_space
+from eigenlens.fitting.screening import with_weight
 from eigenlens.methods.monitoring.spread import Spread, q_as_if_complete
+from eigenlens.methods.monitoring.wide import q_without_each
 from eigenlens.methods.reweighting import (
     counted_rows,
-    has_gaps,
     places_in,
     refit_operations,
     reweighted,
@@ -29,8 +30,10 @@ LEAST_ROWS = 300
 """Enough where the folds pass `SLOW_FOLDS` operations. The limit allows for the number."""
 SLOW_FOLDS = 1e10
 FEW_ROWS = 100
-"""Up to here a fold is too large a loss, so leaving out each row may take `SLOW_FOLDS`."""
+"""Up to here a fold is too large a loss, so each row is left out in turn."""
 QUICK_OPERATIONS = 1e8
+MOST_WIDE_ROWS = 2000
+MOST_WIDE_CELLS = 2e8
 
 
 def require_control(analysis: Analysis) -> None:
@@ -61,13 +64,15 @@ def calibration_of(analysis: Analysis) -> Calibration | None:
         return None
     if analysis.training is None:
         return analysis.calibration
-    if not has_residual_space(model):
+    if not model.residual_variance:
         return Calibration(model.n_components, 0.0)
     n, p = _rows(analysis), len(model.variables)
-    operations = n * refit_operations(n, p, downdated=True)
-    affordable = operations <= (SLOW_FOLDS if n <= FEW_ROWS else QUICK_OPERATIONS)
-    if n <= ENOUGH_ROWS and affordable and not has_gaps(model):
-        return _by_rows(model, counted_rows(analysis))
+    if model.has_gaps or n > ENOUGH_ROWS:
+        return _by_folds(analysis)
+    if p <= n <= FEW_ROWS or n * refit_operations(n, p, downdated=True) <= QUICK_OPERATIONS:
+        return _by_rows(model, _refitted_q, counted_rows(analysis))
+    if n < p and n <= MOST_WIDE_ROWS and n * p <= MOST_WIDE_CELLS:
+        return analysis.training.source.on_all_rows(partial(_by_rows, model, q_without_each))
     return _by_folds(analysis)
 
 
@@ -77,14 +82,19 @@ def _rows(analysis: Analysis) -> int:
     return max(count, analysis.model.basis.n_observations or 0)
 
 
-def _by_rows(model: Model, block: Block) -> Calibration:
+def _by_rows(model: Model, q_of: Callable[[Model, Block], Floats], block: Block) -> Calibration:
+    block = with_weight(block)
+    return Spread.of(model, q_of(model, block), block.row_weights()).calibration(model)
+
+
+def _refitted_q(model: Model, block: Block) -> Floats:
     rows, weights = model.basis.scaling.apply(block.values), block.row_weights()
     q = np.empty(len(rows))
     for places, fits in refit_without_each(model.basis, rows, weights, model.n_components):
         scaled = fits.scaled(rows[places, None])
         left = scaled - (scaled @ fits.eigenvectors) @ fits.eigenvectors.mT
         q[places] = np.square(left).sum(axis=(1, 2))
-    return Spread.of(model, q, weights).calibration(model)
+    return q
 
 
 def _by_folds(analysis: Analysis) -> Calibration:

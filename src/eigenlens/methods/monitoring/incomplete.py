@@ -13,7 +13,6 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices, Mask, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.methods.monitoring.quantiles import of_weighted_squares
-from eigenlens.methods.monitoring.residual import residual_variance
 from eigenlens.model.conditional import gap_groups, precision_of
 from eigenlens.model.record import Model
 
@@ -57,7 +56,7 @@ class Incomplete:
             mean, variance = np.maximum(powers[:2, which] / powers[:2, :1], LEAST_PART)
         else:
             mean = variance = self._measured_part(gaps)
-        total = residual_variance(self.model)
+        total = self.model.residual_variance
         return np.asarray(np.maximum(total + (q - total * mean) / np.sqrt(variance), 0))
 
     @property
@@ -80,7 +79,7 @@ class Incomplete:
         outside = np.eye(len(noise)) - model.eigenvectors @ model.eigenvectors.T
         rest = factors[:, model.n_components :]
         left = rest @ rest.T + outside @ noise @ outside
-        total = residual_variance(model) or 1.0
+        total = model.residual_variance or 1.0
         left /= total
         powers = np.stack([left, left @ left, left @ left @ left])
         return precision_of(factors @ factors.T + noise), powers, total

@@ -15,9 +15,7 @@ from eigenlens.methods.monitoring import quantiles
 from eigenlens.methods.monitoring.calibrating import require_control
 from eigenlens.methods.monitoring.incomplete import Incomplete
 from eigenlens.methods.monitoring.residual import (
-    has_residual_space,
     residual_powers,
-    residual_variance,
 )
 from eigenlens.methods.monitoring.spread import Spread, q_as_if_complete
 from eigenlens.model.calibration import Calibration
@@ -44,14 +42,18 @@ class Limits:
     new_rows: bool
     t2: float
     q: float
-    """NaN where q cannot be judged."""
+    """Infinite where q cannot be judged."""
     q_method: QMethod
     calibration: Calibration | None = None
+
+    @property
+    def judges_q(self) -> bool:
+        return self.q < np.inf
 
     def with_gaps(self, gaps: Mask) -> tuple[Floats, Floats]:
         """The limits for t2 and q of rows whose cells are empty where `gaps` says."""
         found = self.calibration
-        usual = residual_variance(self.model) if found is None else quantiles.mean_q(found)
+        usual = self.model.residual_variance if found is None else quantiles.mean_q(found)
         return self._incomplete.limits(gaps, self.t2, self.q, usual, self.confidence)
 
     @cached_property
@@ -65,10 +67,10 @@ def limits_for_fitted_rows(analysis: Analysis, confidence: float) -> Limits:
     n, freedom = _sizes(analysis, confidence)
     divisor = (n - model.basis.method.ddof) * freedom / n
     t2 = divisor * quantiles.t2_of_fitted_rows(model.n_components, freedom, confidence)
-    if not has_residual_space(model):
-        return Limits(model, confidence, False, t2, np.nan, "no residual")
+    if not model.residual_variance:
+        return Limits(model, confidence, False, t2, np.inf, "no residual")
     normal = partial(_q_of_normal_rows, residual_powers(analysis), freedom, divisor)
-    usual = residual_variance(model)
+    usual = model.residual_variance
     if (own := _spread_unless_normal(analysis, normal(0.95)[0] * usual)) is not None:
         q = quantiles.q_from_spread(own, confidence)
         return Limits(model, confidence, False, t2, q, "own q", own)
@@ -114,11 +116,11 @@ def limits_for_new_rows(
     else:
         t2 = quantiles.t2_of_new_rows(k, freedom, confidence) * (n - method.ddof)
         t2 *= (n + 1) / n if method.center == "mean" else 1
-    if not has_residual_space(model):
-        return Limits(model, confidence, True, t2, np.nan, "no residual")
+    if not model.residual_variance:
+        return Limits(model, confidence, True, t2, np.inf, "no residual")
     if method.from_matrix:
         relative = quantiles.of_weighted_squares(residual_powers(analysis), confidence)
-        q = float(relative) * residual_variance(model)
+        q = float(relative) * model.residual_variance
         return Limits(model, confidence, True, t2, q, "three moments")
     if calibration is None or calibration.n_components != k:
         raise InputError(
@@ -126,7 +128,7 @@ def limits_for_new_rows(
             "work one out from. Fit the rows with that many components, and save the model again."
         )
     if not calibration.count:
-        return Limits(model, confidence, True, t2, np.nan, "too few rows")
+        return Limits(model, confidence, True, t2, np.inf, "too few rows")
     q = quantiles.q_from_spread(calibration, confidence)
     return Limits(model, confidence, True, t2, q, "cross-validation", calibration)
 

@@ -12,21 +12,10 @@ LARGEST_FORMED = 2000
 PROBES = 24
 
 
-def residual_variance(model: Model) -> float:
-    """The sum of the eigenvalues that are not retained."""
-    if model.rank is not None:
-        return float(model.spectrum.eigenvalues[model.n_components :].sum())
-    return max(model.basis.total_variance - float(model.eigenvalues.sum()), 0.0)
-
-
-def has_residual_space(model: Model) -> bool:
-    return residual_variance(model) > 0
-
-
 def residual_powers(analysis: Analysis) -> Floats:
     """The sums of their first, second and third powers, after dividing them by their sum."""
     model, problem = analysis.model, analysis.problem
-    total = residual_variance(model)
+    total = model.residual_variance
     rows = None if problem is None else problem.rows
     if model.rank is not None:
         rest = model.spectrum.eigenvalues[model.n_components :] / total

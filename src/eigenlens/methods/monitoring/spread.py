@@ -8,7 +8,6 @@ from eigenlens.arrays import Floats
 from eigenlens.data.block import Block
 from eigenlens.methods.monitoring.incomplete import Incomplete, gaps_in
 from eigenlens.methods.monitoring.quantiles import ROOT
-from eigenlens.methods.monitoring.residual import has_residual_space, residual_variance
 from eigenlens.model.calibration import Calibration
 from eigenlens.model.projection import project
 from eigenlens.model.record import Model
@@ -26,7 +25,7 @@ class Spread:
 
     @classmethod
     def of(cls, model: Model, q: Floats, weights: Floats) -> "Spread":
-        relative = q / residual_variance(model)
+        relative = q / model.residual_variance
         roots = relative ** (1 / ROOT) - 1
         powers = np.array([weights @ roots**power for power in range(4)])
         rows = powers[0] if model.basis.method.weights == "frequency" else np.count_nonzero(weights)
@@ -54,7 +53,7 @@ class Spread:
         mean, second, third = self.powers[1:] / self.weight
         variance = max(second - mean**2, 0) * n / (n - 1)
         moment = (third - 3 * mean * second + 2 * mean**3) * n**2 / ((n - 1) * (n - 2))
-        unit = (factor * residual_variance(model)) ** (1 / ROOT)
+        unit = (factor * model.residual_variance) ** (1 / ROOT)
         return Calibration(
             model.n_components,
             n,
@@ -68,6 +67,6 @@ def q_as_if_complete(model: Model, block: Block, new_rows: bool) -> Floats:
     """Each row's q, on one footing whatever its gaps."""
     q = project(model, block).q
     incomplete, empty = gaps_in(block)
-    if len(incomplete) and has_residual_space(model):
+    if len(incomplete) and model.residual_variance:
         q[incomplete] = Incomplete(model, new_rows).as_if_complete(empty, q[incomplete])
     return q

@@ -13,6 +13,7 @@ from eigenlens.methods.monitoring.verdicts import Verdicts, judge, q_parts, t2_p
 
 SAMPLED_ROWS = 2000
 WORST_ROWS = 200
+FAR = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Tally:
     q_alarms: int
     alarms: int
     """The rows with either alarm."""
+    far_alarms: int
+    """The rows at over `FAR` times a limit."""
     t2_causes: Indices
     """For each variable, the t2 alarms in which it has the largest part."""
     q_causes: Indices
@@ -40,6 +43,7 @@ class Tally:
             self.t2_alarms + other.t2_alarms,
             self.q_alarms + other.q_alarms,
             self.alarms + other.alarms,
+            self.far_alarms + other.far_alarms,
             self.t2_causes + other.t2_causes,
             self.q_causes + other.q_causes,
             self.moved + other.moved,
@@ -80,6 +84,7 @@ def tally(limits: Limits, block: Block, verdicts: Verdicts | None = None) -> Tal
         int(verdicts.t2_alarm.sum()),
         int(verdicts.q_alarm.sum()),
         int((verdicts.t2_alarm | verdicts.q_alarm).sum()),
+        int((excess > FAR).sum()),
         np.bincount(t2_cause[t2_cause >= 0], minlength=len(model.variables)),
         np.bincount(q_cause[q_cause >= 0], minlength=len(model.variables)),
         verdicts.moved.sum(axis=0),

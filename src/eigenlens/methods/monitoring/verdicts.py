@@ -24,7 +24,7 @@ class Verdicts:
     t2: Floats
     q: Floats
     t2_limits: Floats
-    """For each row: one with gaps has limits of its own. NaN where nothing can be judged."""
+    """For each row: one with gaps has limits of its own."""
     q_limits: Floats
     with_gaps: int
     moved: Mask

@@ -10,7 +10,7 @@ from eigenlens.arrays import Floats, dense
 from eigenlens.data.block import Block
 from eigenlens.fitting.refit import Sums
 from eigenlens.methods.regression.folds import Assessment, Folds, Learner
-from eigenlens.methods.regression.record import RegressionRecord, has_filled_gaps
+from eigenlens.methods.regression.record import RegressionRecord
 from eigenlens.methods.regression.response import response_of
 from eigenlens.methods.regression.solving import least_squares
 from eigenlens.methods.regression.validation import LARGEST_MATRIX, Validation, scaled_rows
@@ -91,7 +91,7 @@ def _solve(everything: Sums, answering: Sums) -> Floats:
 
 
 def _values(model: Model, block: Block) -> Floats:
-    return completed(model, block) if has_filled_gaps(model) else dense(block.values)
+    return completed(model, block) if model.has_gaps else dense(block.values)
 
 
 def _not_positive(model: Model, block: Block) -> bool:

@@ -105,10 +105,6 @@ def original_units(model: Model, record: RegressionRecord) -> tuple[float, Float
     return float(record.level - scaling.remainder @ slopes - scaling.center @ slopes), slopes
 
 
-def has_filled_gaps(model: Model) -> bool:
-    return model.basis.method.missing not in (None, "drop")
-
-
 def left_out_note(record: RegressionRecord) -> str:
     return (
         f"Left out of the regression: {counted(record.left_out, 'row')} with no value of "
@@ -158,7 +154,7 @@ def _inverse(scatter: Floats, name: Hashable) -> Floats:
 
 def _notes(model: Model, record: RegressionRecord) -> list[str]:
     notes = [left_out_note(record)] if record.left_out else []
-    if has_filled_gaps(model):
+    if model.has_gaps:
         gaps = model.basis.statistics.gaps.sum()
         notes.append(
             f"The scores rest on {counted(gaps, 'filled gap')}. The standard errors treat the "

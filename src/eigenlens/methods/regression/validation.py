@@ -20,7 +20,6 @@ from eigenlens.methods.chance import places
 from eigenlens.methods.regression import folds as folding
 from eigenlens.methods.regression.afresh import errors_afresh
 from eigenlens.methods.regression.folds import Assessment, Folds, Learner
-from eigenlens.methods.regression.record import has_filled_gaps
 from eigenlens.methods.regression.response import Response, answering_weights, response_of
 from eigenlens.methods.regression.solving import nested, on_components, predicted
 from eigenlens.model.projection import completed
@@ -56,7 +55,7 @@ class Validation:
         model = self.analysis.model
         # With very many rows, the gaps would be filled all but the same without a fold.
         many = self.moments.count > max(FILLED_ONCE_ABOVE, 100 * len(model.variables))
-        return model.basis.method.pairs is not None or (has_filled_gaps(model) and not many)
+        return model.basis.method.pairs is not None or (model.has_gaps and not many)
 
     def most_components(self, most: int) -> int:
         """At most `most`, and no more than the data or a fold of them can have."""
@@ -144,7 +143,7 @@ class Validation:
 
 def scaled_rows(model: Model, block: Block) -> Floats:
     """The scaled variables, with any gaps filled by the model, then the response."""
-    values = completed(model, block) if has_filled_gaps(model) else block.values
+    values = completed(model, block) if model.has_gaps else block.values
     return np.column_stack([model.basis.scaling.apply(values), response_of(block)])
 
 

@@ -8,15 +8,10 @@ import numpy as np
 
 from eigenlens.arrays import EPSILON, Floats
 from eigenlens.data.block import Block
-from eigenlens.fitting.refit import batches, left_out
-from eigenlens.methods.monitoring.residual import residual_variance
-from eigenlens.methods.reweighting import has_gaps
+from eigenlens.fitting.refit import SCALE_POWERS, batches, left_out
 from eigenlens.methods.stability.comparing import largest_singular_values
 from eigenlens.model.projection import completed
 from eigenlens.model.record import Model
-
-# The power of a variable's deviation that divides it.
-SCALE_POWERS = {"standard": 1.0, "pareto": 0.5}
 
 
 def operations_per_row(model: Model) -> int:
@@ -30,7 +25,7 @@ def estimated_effects(model: Model, total_weight: float, block: Block) -> Floats
     parts = parts / np.maximum(total_weight - parts, EPSILON * total_weight)
     effects = np.empty((len(block), k + 1))
     for run in batches(len(block), len(model.variables) * k):
-        values = completed(model, block.rows(run)) if has_gaps(model) else block.values[run]
+        values = completed(model, block.rows(run)) if model.has_gaps else block.values[run]
         changes, turn = _for_unit_weight(model, basis.scaling.apply(values))
         effects[run, :k] = changes * parts[run, None]
         effects[run, k] = np.degrees(np.arctan(turn * parts[run]))
@@ -57,7 +52,7 @@ def _for_unit_weight(model: Model, rows: Floats) -> tuple[Floats, Floats]:
     turns /= np.maximum(kept[:, None] - values[k:], EPSILON * kept[0])
     if formed < p:
         # The directions that have no eigenvector count as having their mean eigenvalue.
-        level = max(residual_variance(model) - values[k:].sum(), 0) / (p - formed)
+        level = max(model.residual_variance - values[k:].sum(), 0) / (p - formed)
         outside = -scores[:, :k, None] * (rows - scores @ vectors.T)[:, None]
         if coupled is not None:
             outside += (kept[:, None] + level) * (stretched - coupled @ vectors.T)

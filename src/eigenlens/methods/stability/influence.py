@@ -13,7 +13,6 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import Sums, left_out, refit, refit_without_each
 from eigenlens.methods.reweighting import (
     counted_rows,
-    has_gaps,
     refit_operations,
     refit_with_gaps,
     reweighted,
@@ -66,7 +65,7 @@ def influence(analysis: Analysis) -> Influence:
     n, weight = training.moments.count, training.moments.weight
     if (model.basis.n_observations or 0) < 3:
         raise InputError("Influence needs at least 3 rows, so that a fit is left without one.")
-    by_moments = not has_gaps(model) and model.basis.method.pairs is None
+    by_moments = not model.has_gaps and model.basis.method.pairs is None
     operations = n * refit_operations(n, len(model.variables), downdated=by_moments)
     exact = n <= (MOST_EXACT_ROWS if by_moments else MOST_WHOLE_REFITS)
     exact = exact and operations <= EXACT_OPERATIONS

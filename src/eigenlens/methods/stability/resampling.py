@@ -17,7 +17,6 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.refit import BATCH_CELLS, Sums, refit, refit_copies
 from eigenlens.methods.reweighting import (
     counted_rows,
-    has_gaps,
     refit_operations,
     refit_with_gaps,
     reweighted,
@@ -67,12 +66,12 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
             "A bootstrap repeats rows, and pair weights give a row and its copy no meaning. "
             "Use sensitivity, or fit without classes and pair_weights."
         )
-    if n > GROUPED_ABOVE and p <= MOST_GROUPED_VARIABLES and not has_gaps(model):
+    if n > GROUPED_ABOVE and p <= MOST_GROUPED_VARIABLES and not model.has_gaps:
         groups = training.source.reduce(partial(_group_sums, model, seed), add_each)
         return Resampler(
             GROUPS, None, 4 * p * p + GROUPS, partial(_of_groups, model, count, groups)
         )
-    operations = refit_operations(n, p) * (ITERATIONS if has_gaps(model) else 1)
+    operations = refit_operations(n, p) * (ITERATIONS if model.has_gaps else 1)
     if draws * operations > MOST_OPERATIONS:
         raise InputError(
             f"{draws:,} draws of {n:,} rows by {p:,} variables would take many minutes. Ask for "
@@ -86,7 +85,7 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
     )
     if warm_starts(model):
         return make(BATCH_CELLS, partial(_of_gapped_rows, model, count, rows, weights))
-    if has_gaps(model):
+    if model.has_gaps:
         return make(BATCH_CELLS, partial(_of_whole_fits, analysis, count, block))
     if p > n or n * p * p > MOST_PRODUCTS:
         return make(rows.size, partial(_of_rows, model, count, rows, weights))

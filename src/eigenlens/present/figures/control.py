@@ -21,7 +21,7 @@ def control_chart(limits: Limits, found: Tally, causes: list[str]) -> Figure:
     """t2 above q, in the order of the rows. `causes` has a text for each of `found.points`."""
     points = found.points.assign(label=style.all_escaped(labels_of(found.points), 20))
     points = points.assign(cause=style.all_escaped(causes))
-    judged_q = not np.isnan(limits.q) or found.q_alarms
+    judged_q = limits.judges_q or found.q_alarms
     panels = {"t2": [0.54, 1], "q": [0, 0.46]} if judged_q else {"t2": [0, 1]}
     traces: list[Trace] = []
     listed: set[str] = set()

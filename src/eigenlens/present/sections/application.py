@@ -94,7 +94,7 @@ def _fields(
         "variables": [label_text(name) for name in model.variables],
         "confidence": limits and limits.confidence,
         "t2_limit": limits and limits.t2,
-        "q_limit": None if limits is None or np.isnan(limits.q) else limits.q,
+        "q_limit": limits.q if limits and limits.judges_q else None,
         "alarms": found and found.alarms,
         "t2_alarms": found and found.t2_alarms,
         "q_alarms": found and found.q_alarms,

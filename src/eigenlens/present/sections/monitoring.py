@@ -8,7 +8,7 @@ import pandas as pd
 
 from eigenlens.errors import InputError
 from eigenlens.methods.monitoring.limits import TOO_MANY_PART, Limits
-from eigenlens.methods.monitoring.tally import Tally, labels_of
+from eigenlens.methods.monitoring.tally import FAR, Tally, labels_of
 from eigenlens.present.cells import name_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.control import control_chart
@@ -18,6 +18,7 @@ from eigenlens.words import counted, joined, quoted
 LISTED_ALARMS = 10
 LEAST_CAUSE = 0.02
 SURPRISING = 0.01
+NOTICEABLE = 0.05
 Q_METHODS = {
     "jackson-mudholkar": "Jackson and Mudholkar",
     "three moments": "three moments of the residual eigenvalues",
@@ -100,16 +101,40 @@ def _percent(fraction: float) -> str:
 
 def _chance(limits: Limits) -> float:
     """That a row in control raises either alarm."""
-    return 1 - limits.confidence ** (1 if np.isnan(limits.q) else 2)
+    return 1 - limits.confidence ** (2 if limits.judges_q else 1)
 
 
-def _beyond_chance(limits: Limits, found: Tally) -> bool:
+def _beyond_chance(alarms: int, rows: int, chance: float, surprising: float = SURPRISING) -> bool:
     """The limits are estimates too, so a slight excess means nothing however many rows show it."""
     from scipy.special import bdtrc
 
-    if found.alarms <= 1.5 * _chance(limits) * found.rows:
-        return False
-    return bool(bdtrc(found.alarms - 1, found.rows, _chance(limits)) < SURPRISING)
+    return bool(alarms > 1.5 * chance * rows and bdtrc(alarms - 1, rows, chance) < surprising)
+
+
+def _excess(limits: Limits, found: Tally) -> Iterator[str]:
+    """What more alarms than expected do and do not show."""
+    if not limits.new_rows:
+        nominal, counts = 1 - limits.confidence, {"t2": found.t2_alarms, "q": found.q_alarms}
+        rates = [
+            f"{name} flags {count / found.rows:.1%}"
+            for name, count in counts.items()
+            if _beyond_chance(count, found.rows, nominal, NOTICEABLE)
+        ]
+        if rates:
+            yield (
+                f"That {joined(rates)} of the rows, not {_percent(nominal)}, does not by itself "
+                "show a process out of control: these limits assume one normal population, and "
+                "skewed variables, counts or groups raise such rates in a steady one too."
+            )
+            yield (
+                f"Look first at the {counted(found.far_alarms, 'row')} beyond {FAR} times a limit."
+                if found.far_alarms
+                else f"No row is beyond {FAR} times a limit."
+            )
+    if _beyond_chance(found.alarms, found.rows, _chance(limits)):
+        cause = quoted(_causes_table(limits, found).index[0])
+        lead = "There are more alarms than chance explains, and " if limits.new_rows else ""
+        yield f"{lead}{cause} is the most frequent cause."
 
 
 def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
@@ -130,12 +155,7 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
         subject = "It" if found.alarms == 1 else "The worst"
         times = f"{excess:,.1f}" if excess < 1e6 else "over a million"
         yield f"{subject} is row {label}, at {times} times its limit ({cause})."
-    if _beyond_chance(limits, found):
-        causes = _causes_table(limits, found).sum(axis=1)
-        yield (
-            f"There are more alarms than chance explains, and {quoted(causes.index[0])} is the "
-            "most frequent cause."
-        )
+    yield from _excess(limits, found)
     names = limits.model.basis.schema.set_aside
     moved = [
         f"{quoted(name)} ({counted(count, 'row')})"
@@ -153,11 +173,6 @@ def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
             "they are not one normal population: they may be counts, sparse or in groups. The "
             "limit for q is fitted to their own q instead, and marks only the most extreme."
         )
-    elif not limits.new_rows and _beyond_chance(limits, found):
-        yield (
-            "The limits for fitted rows assume one normal population. Groups, counts and skewed "
-            "variables raise alarms too."
-        )
     if limits.q_method == "no residual":
         yield (
             "The components hold all the variance, so no residual space is left and q raises no "
@@ -170,7 +185,7 @@ def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
         )
     if limits.q_method == "too few rows":
         yield "The fit has too few rows to tell how large q may be, so q raises no alarm."
-    if limits.model.basis.method.from_matrix and not np.isnan(limits.q):
+    if limits.model.basis.method.from_matrix and limits.judges_q:
         yield (
             "A matrix has no rows to cross-validate, so the limit for q takes it as exact. If it "
             "came from few rows, expect more false alarms than stated."
@@ -193,7 +208,7 @@ def _limits_table(limits: Limits, found: Tally) -> pd.DataFrame:
     if limits.model.basis.n_effective is None:
         t2_method = "chi-square distribution"
     columns = {
-        "limit": [limits.t2, limits.q],
+        "limit": [limits.t2, limits.q if limits.judges_q else np.nan],
         "alarms": alarms,
         "rate": alarms / max(found.rows, 1),
         "method": [t2_method, Q_METHODS[limits.q_method]],
@@ -204,7 +219,7 @@ def _limits_table(limits: Limits, found: Tally) -> pd.DataFrame:
 def _alarms_table(limits: Limits, found: Tally) -> pd.DataFrame:
     points = found.points
     worst = points[points["t2_alarm"] | points["q_alarm"]].nlargest(LISTED_ALARMS, "excess")
-    own_limits = (worst["t2_limit"] != limits.t2).any() or abs(worst["q_limit"] - limits.q).any()
+    own_limits = ((worst["t2_limit"] != limits.t2) | (worst["q_limit"] != limits.q)).any()
     table = worst[["t2", "q", *(["t2_limit", "q_limit"] if own_limits else [])]]
     return table.assign(cause=_causes(limits, worst)).set_axis(pd.Index(labels_of(worst)))
 

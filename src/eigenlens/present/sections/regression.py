@@ -9,7 +9,6 @@ import pandas as pd
 
 from eigenlens.errors import InputError
 from eigenlens.methods.regression.comparison import COMPONENTS, LEAST_SQUARES
-from eigenlens.methods.regression.record import has_filled_gaps
 from eigenlens.methods.regression.study import Study
 from eigenlens.methods.regression.validation import DEFAULT_FOLDS
 from eigenlens.present.cells import formatted, name_text, p_value_text
@@ -249,7 +248,7 @@ class _Story:
         elif ours < CLEARLY_LOWER * errors[best] - (CLEARLY_LOWER * ours - better):
             verdict = "predicts worse"
         yield f"{rival} all the variables {verdict} (error {formatted(errors[best])})."
-        if has_filled_gaps(self.study.model):
+        if self.study.model.has_gaps:
             yield (
                 "For the components, gaps are filled anew in each fold. The other models use the "
                 "values filled from all rows, which flatters them slightly."
