@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse, stats
 
 import eigenlens as el
+from eigenlens.data.files import limits
 from eigenlens.methods.regression.folds import deal
 from tests.support import A, assert_close, factor_table, r_results, r_table, textbook, values
 
@@ -196,6 +197,29 @@ def test_every_source_gives_the_same_answer():
         assert_close(result.table, expected.table.to_numpy())
         for folds in (5, "loo"):
             assert_close(result.compare(folds), expected.compare(folds).to_numpy())
+
+
+@pytest.mark.parametrize("last", [1.0, -1.0], ids=["positive", "one negative"])
+def test_a_streamed_summary_takes_three_passes(last, tmp_path, monkeypatch):
+    x, y, _ = problem(300)
+    frame = pd.DataFrame(x - x.min() + 1).add_prefix("v").assign(y=y - y.min() + 1)
+    frame.iloc[-1, 0] = last
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    for name in ("SAMPLE_BYTES", "PART_BYTES", "HELD_BYTES", "HELD_WIDE_BYTES"):
+        monkeypatch.setattr(limits, name, 8000)
+    fit, passes = el.pca(tmp_path / "table.csv", supplementary="y"), []
+    kind = type(fit._analysis.training.source)
+    read = kind.map
+    monkeypatch.setattr(kind, "map", lambda *given: passes.append(1) or read(*given))
+    streamed = fit.regress("y")
+    said = streamed.summary()
+    assert not fit._analysis.training.source.in_memory
+    assert len(passes) == 3
+    held = el.pca(frame, supplementary="y").regress("y")
+    assert said == held.summary()
+    assert ("power law" in said) == (last > 0)
+    assert_close(streamed.compare("loo"), held.compare("loo").to_numpy())
+    assert list(streamed._study.equations()) == list(held.compare().index)
 
 
 def test_far_from_zero():

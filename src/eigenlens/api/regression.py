@@ -178,7 +178,8 @@ def regress_on_leading(
 
 def _announced(regression: Regression, response: Response) -> Regression:
     record = regression._record
-    refuse_analysed(regression._analysis, response, record.mean, record.deviation)
+    within = record.deviation * (1 if record.left_out else 1e-3)
+    refuse_analysed(regression._analysis, response, record.mean, within)
     if record.left_out:
         warnings.warn(left_out_note(record), DataWarning, stacklevel=4)
     return regression

@@ -16,6 +16,7 @@ from eigenlens.methods.chance import places
 from eigenlens.methods.regression.folds import Deal, deal, require_training
 from eigenlens.methods.regression.response import answering_weights, response_of
 from eigenlens.methods.regression.solving import nested, predicted
+from eigenlens.methods.reweighting import places_in
 from eigenlens.model.projection import project
 from eigenlens.model.record import Basis, Model
 
@@ -77,8 +78,7 @@ def _scores_and_response(
     """With their weights. A fold's model may have lost variables and components."""
     block = block.rows(answering_weights(block) > 0)
     if len(model.variables) < len(whole.variables):
-        kept = set(model.variables)
-        block = block.variables(np.flatnonzero([name in kept for name in whole.variables]))
+        block = block.variables(places_in(whole, model))
     rows = np.zeros((len(block), count + 1))
     rows[:, : model.n_components], rows[:, -1] = project(model, block).scores, response_of(block)
     return rows, block.row_weights()

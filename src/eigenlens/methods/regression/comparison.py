@@ -9,7 +9,7 @@ import pandas as pd
 from eigenlens.arrays import Floats, dense
 from eigenlens.data.block import Block
 from eigenlens.fitting.refit import Sums
-from eigenlens.methods.regression.folds import Assessment, Folds, Learner
+from eigenlens.methods.regression.folds import Folds, Learner
 from eigenlens.methods.regression.record import RegressionRecord
 from eigenlens.methods.regression.response import response_of
 from eigenlens.methods.regression.solving import least_squares
@@ -42,9 +42,11 @@ class Comparison:
             COMPONENTS: (len(record.names), np.sqrt(record.residual_squares / record.n), rmsep),
             LEAST_SQUARES: (p, np.nan, np.nan),
         }
-        for name, found in self._assessed(validation.fold_count(folds)).items():
+        assessed = validation.assess(list(self.rivals.values()), validation.fold_count(folds))
+        for name, found in zip(self.rivals, assessed, strict=True):
             errors = np.sqrt(np.append(found.fitted, found.held_out) / validation.moments.weight)
-            rows[name] = (p, errors[0], errors[1])
+            if not np.isnan(found.equations).any():
+                rows[name] = (p, errors[0], errors[1])
         table = pd.DataFrame.from_dict(rows, "index", columns=["terms", "rmse", "rmsep"])
         variance = record.total_squares / record.n
         table["r2"] = 1 - table["rmse"] ** 2 / variance
@@ -53,8 +55,10 @@ class Comparison:
 
     def coefficients(self) -> dict[str, Floats]:
         """Each rival's intercept and slopes in original units; for the power law, of logarithms."""
-        assessed = self._assessed(next(iter(self._by_folds), 0))
-        found = {name: each.equations[:, 0].copy() for name, each in assessed.items()}
+        fitted = zip(
+            self.rivals, self.validation.equations(list(self.rivals.values())), strict=True
+        )
+        found = {name: each[:, 0].copy() for name, each in fitted if not np.isnan(each).any()}
         if LEAST_SQUARES in found:
             scaling, equation = self._model.basis.scaling, found[LEAST_SQUARES]
             equation[1:] /= scaling.scale
@@ -66,27 +70,20 @@ class Comparison:
         return self.validation.analysis.model
 
     @cached_property
-    def _by_folds(self) -> dict[int | None, dict[str, Assessment]]:
-        return {}
-
-    def _assessed(self, number: int | None) -> dict[str, Assessment]:
+    def rivals(self) -> dict[str, Learner]:
+        """Where a pass is dear the power law is just tried, and comes out NaN if it cannot be."""
         if self.obstacle:
             return {}
-        if number not in self._by_folds:
-            found = self.validation.assess(list(self._rivals.values()), number)
-            self._by_folds[number] = dict(zip(self._rivals, found, strict=True))
-        return self._by_folds[number]
-
-    @cached_property
-    def _rivals(self) -> dict[str, Learner]:
         model, source = self._model, self.validation.response.source
         learners = {LEAST_SQUARES: Learner(model.basis, partial(scaled_rows, model), _solve)}
-        if not source.reduce(partial(_not_positive, model)):
+        if not (source.in_memory and source.reduce(partial(_not_positive, model))):
             learners[POWER_LAW] = Learner(model.basis, partial(_logarithms, model), _solve, _power)
         return learners
 
 
 def _solve(everything: Sums, answering: Sums) -> Floats:
+    if np.isnan(answering.scatter).any():
+        return np.full((*answering.mean.shape, 1), np.nan)
     return least_squares(answering)
 
 
@@ -106,7 +103,11 @@ def _not_positive(model: Model, block: Block) -> bool:
 
 
 def _logarithms(model: Model, block: Block) -> Floats:
-    return np.log(np.column_stack([_values(model, block), response_of(block)]))
+    rows = np.column_stack([_values(model, block), response_of(block)])
+    if (rows <= 0).any():
+        # A response of NaN would only leave its row out.
+        rows[:, :-1], rows[:, -1] = np.nan, 1
+    return np.log(rows)
 
 
 def _power(logarithms: Floats) -> Floats:

@@ -51,10 +51,10 @@ def answering_weights(block: Block) -> Floats:
     return np.where(np.isnan(response_of(block)), 0.0, block.row_weights())
 
 
-def refuse_analysed(analysis: Analysis, response: Response, mean: float, deviation: float) -> None:
-    """Refuse values that are one of the variables. Only one of about this mean can be."""
+def refuse_analysed(analysis: Analysis, response: Response, mean: float, within: float) -> None:
+    """Refuse values that are one of the variables, which can only be one of about this mean."""
     model = analysis.model
-    near = np.flatnonzero(abs(model.basis.statistics.mean - mean) < deviation)
+    near = np.flatnonzero(abs(model.basis.statistics.mean - mean) <= within)
     if len(near):
         for place in response.source.reduce(partial(_equal_variables, near), np.intersect1d)[:1]:
             raise InputError(_already_analysed(model.variables[place]))

@@ -59,7 +59,7 @@ class Study:
         self.analysis.require_rows("Residuals and cross-validation")
         if self.response is None:
             raise InputError("This regression holds no response. Call regress on the fit again.")
-        return Validation(self.analysis, self.response)
+        return Validation(self.analysis, self.response, complete=not self.record.left_out)
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -88,19 +88,24 @@ class Study:
             columns |= self.comparison.coefficients()
         return pd.DataFrame(columns, ["intercept", *self.model.variables])
 
-    def cross_validation(self, folds: Folds, most: int | None = None) -> pd.Series:
+    def cross_validation(
+        self, folds: Folds, most: int | None = None, comparing: bool = False
+    ) -> pd.Series:
+        """With `comparing`, the passes over the rows serve `compare` too."""
         if most is None:
             most = len(self.choice.rmsep) - 1 if self.choice else len(self.record.names)
         check_whole("max_components", most)
         most = min(most, self.model.rank or len(self.model.variables))
         number = self.validation.fold_count(folds)
         if len(self.curves.get(number, ())) <= most:
-            self.curves[number] = self.validation.rmsep(most, folds)
+            rivals = list(self.comparison.rivals.values()) if comparing else []
+            self.curves[number] = self.validation.rmsep(most, folds, rivals)
         counts = pd.RangeIndex(most + 1, name="n_components")
         return pd.Series(self.curves[number][: most + 1], counts, name="rmsep", copy=True)
 
     def compare(self, folds: Folds) -> pd.DataFrame:
-        return self.comparison.table(self.cross_validation(folds)[len(self.record.names)], folds)
+        rmsep = self.cross_validation(folds, comparing=True)
+        return self.comparison.table(rmsep[len(self.record.names)], folds)
 
     @cached_property
     def curves(self) -> dict[int | None, Floats]:

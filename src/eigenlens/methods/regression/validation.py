@@ -43,10 +43,14 @@ MOST_WORK = 2e11
 class Validation:
     analysis: Analysis
     response: Response
+    complete: bool = False
+    """Whether every fitted row is known to have a response."""
 
     @cached_property
     def moments(self) -> Moments:
-        """Of the response alone."""
+        """For the count and weight of the rows with a response."""
+        if self.complete:
+            return self.analysis.require_rows("Cross-validation").moments
         return self.response.source.reduce(_response_moments)
 
     @property
@@ -72,8 +76,11 @@ class Validation:
         check_whole("folds", folds, least=2, hint="To leave out one row at a time, give 'loo'.")
         return int(folds) if int(folds) < self.moments.count else None
 
-    def rmsep(self, count: int, folds: Folds) -> Floats:
-        """The root mean squared error of prediction, with 0 to `count` components."""
+    def rmsep(self, count: int, folds: Folds, rivals: Sequence[Learner] = ()) -> Floats:
+        """The root mean squared error of prediction, with 0 to `count` components.
+
+        `rivals`, which will be wanted next, are assessed in the same passes if they can be.
+        """
         model, source = self.analysis.model, self.response.source
         n, p, number = source.n_rows or 0, len(model.variables), self.fold_count(folds)
         side, cells = min(n, p), n * p
@@ -85,10 +92,25 @@ class Validation:
             return self._root_mean(self._through_rows(count, number))
         basis = model.basis
         learner = Learner(basis, partial(scaled_rows, model), partial(_solve, basis, count))
-        return self._root_mean(self.assess([learner], number)[0].held_out)
+        return self._root_mean(self.assess([learner, *rivals], number)[0].held_out)
 
     def assess(self, learners: Sequence[Learner], number: int | None) -> list[Assessment]:
         """With `number` folds, which may be 0, or else leaving out each row."""
+        known = self._assessments.setdefault(number, {})
+        if new := [learner for learner in learners if learner not in known]:
+            known.update(zip(new, self._assess(new, number), strict=True))
+        return [known[learner] for learner in learners]
+
+    def equations(self, learners: Sequence[Learner]) -> list[Floats]:
+        """Fitted to all rows, which an assessment with any folds has done."""
+        done = (n for n, known in self._assessments.items() if known.keys() >= set(learners))
+        return [found.equations for found in self.assess(learners, next(done, 0))]
+
+    @cached_property
+    def _assessments(self) -> dict[int | None, dict[Learner, Assessment]]:
+        return {}
+
+    def _assess(self, learners: Sequence[Learner], number: int | None) -> list[Assessment]:
         source, width = self.response.source, learners[0].width
         if number != 0:
             self._require_time(number, (width + 10.0) ** 3)

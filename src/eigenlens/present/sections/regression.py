@@ -137,7 +137,8 @@ class _Story:
         study = self.study
         try:
             ahead = None if study.choice else study.validation.most_components(LOOK_AHEAD)
-            return study.cross_validation(DEFAULT_FOLDS, ahead and max(ahead, self.count))
+            most = ahead and max(ahead, self.count)
+            return study.cross_validation(DEFAULT_FOLDS, most, comparing=True)
         except InputError as error:
             return str(error)
 
@@ -248,7 +249,7 @@ class _Story:
         elif ours < CLEARLY_LOWER * errors[best] - (CLEARLY_LOWER * ours - better):
             verdict = "predicts worse"
         yield f"{rival} all the variables {verdict} (error {formatted(errors[best])})."
-        if self.study.model.has_gaps:
+        if self.study.model.has_gaps and self.study.validation.refits_afresh:
             yield (
                 "For the components, gaps are filled anew in each fold. The other models use the "
                 "values filled from all rows, which flatters them slightly."
