@@ -126,8 +126,15 @@ class MemorySource(Source):
         return Block(
             sparse_rows(self.values, rows) if is_sparse(self.values) else self.values[rows],
             pd.RangeIndex(start, stop) if self.positions is None else self.positions[rows],
-            None if self.labels is None else self.labels[rows],
+            None if self.labels is None else _sliced(self.labels, rows),
             None if self.weights is None else self.weights[rows],
             None if self.extras is None else self.extras.iloc[rows],
             number,
         )
+
+
+def _sliced(labels: pd.Index, rows: slice) -> pd.Index:
+    """Once text labels have been searched, pandas makes a Python object of each in every slice."""
+    if isinstance(labels.dtype, pd.StringDtype):
+        return pd.Index(labels.array[rows], name=labels.name, copy=False)
+    return labels[rows]

@@ -41,7 +41,10 @@ class Scaling:
 
     def restore(self, scaled: Floats) -> Floats:
         """Scaled rows in original units."""
-        return scaled * self.scale + self.remainder + self.center
+        values = scaled * self.scale
+        values += self.remainder
+        values += self.center
+        return values
 
     def matrix(self, moments: Moments, divisor: float) -> Floats:
         """Z' W Z / divisor for the rows with these moments: scaling is free once they are known."""
