@@ -78,15 +78,15 @@ FITS = {
 }
 
 MEMBERS = {
-    "retention": [lambda t: t.fit.retention],
+    "retention, with the fit": [lambda t: t.refit().retention],
     "variables": [members("variables", "statistics loadings correlations cos2 contributions")],
-    "matrices": [members("variables", "matrix reproduced residual_matrix")],
+    "matrices, with the fit": [lambda t: t.refit().variables.residual_matrix],
     "scores": [members("observations", "scores"), lambda t: t.pipeline.transform(t.frame)],
     "cos2": [members("observations", "cos2"), lambda t: t.prince.row_cosine_similarities(t.frame)],
     "distances": [members("observations", "contributions squared_distances t2 q")],
     "residuals, completed": [members("observations", "residuals completed")],
     "supplementary": [members("supplementary", "variables.correlations categories.v_tests")],
-    "adequacy": [lambda t: t.p < t.n and members("adequacy", "kmo bartlett_p_value vif")(t)],
+    "adequacy, with the fit": [lambda t: t.refit().adequacy.kmo if t.p < t.n else t.refit()],
     "equations, rename": [lambda t: t.fit.rename({"PC1": "size"}).equations()],
     "project": [lambda t: t.fit.project(t.frame).scores, lambda t: t.pipeline.transform(t.frame)],
     "project one row": [

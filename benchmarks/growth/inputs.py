@@ -118,8 +118,11 @@ class Table:
 
     @property
     def fit(self):
-        """A new object, which has none of its results yet."""
+        """A new object, which has none of its tables yet. It shares the matrix and the rules."""
         return self._fit.keep(K)
+
+    def refit(self):
+        return el.pca(self.rows, n_components=K)
 
     @cached_property
     def scores(self):

@@ -1,5 +1,6 @@
 """One line of the table."""
 
+import math
 import sys
 import time
 from functools import partial
@@ -11,18 +12,19 @@ HEADING = (
     + "| --- " * 6
     + "|"
 )
-# A peer that took longer is not tried on the next size.
-PATIENCE_SECONDS = 0.4
+# A peer that took longer than this, and twice our time, is not tried on ten times the input.
+PATIENCE_SECONDS = 0.15
+# Beside this, imports and the making of inputs count for little.
+LONG_SECONDS = 4
 
 
 def least_seconds(work):
     """The quickest of as many calls as outlast the spinning of the last work's BLAS threads."""
-    times = []
-    while sum(times) < PAUSE_SECONDS:
-        start = time.perf_counter()
+    least, end = math.inf, time.perf_counter() + PAUSE_SECONDS
+    while (start := time.perf_counter()) < end:
         work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        least = min(least, time.perf_counter() - start)
+    return least
 
 
 def line(name, inputs, ours, peer=None):
@@ -33,7 +35,7 @@ def line(name, inputs, ours, peer=None):
             theirs = _seconds(peer, given)
             ratio = theirs / times[-1]
             ratios.append(f"{ratio:.1f}" if ratio >= 1 else f"**{ratio:.2f}**")
-            if len(times) > 1 and theirs > max(PATIENCE_SECONDS, 2 * times[-1]):
+            if len(times) == 2 and theirs > max(PATIENCE_SECONDS, 2 * times[-1]):
                 peer = None
     cells = [f"{1e3 * each:,.{1 if each < 0.1 else 0}f}" for each in times]
     return f"| {' | '.join([name, *cells, f'{times[2] / times[1]:.1f}', '; '.join(ratios)])} |"
@@ -44,4 +46,4 @@ def _seconds(work, given):
     before = len(sys.modules), len(vars(given))
     seconds = least_seconds(partial(work, given))
     prepared = before != (len(sys.modules), len(vars(given)))
-    return least_seconds(partial(work, given)) if prepared else seconds
+    return least_seconds(partial(work, given)) if prepared and seconds < LONG_SECONDS else seconds

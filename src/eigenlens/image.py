@@ -19,8 +19,8 @@ def compress(image: ArrayLike, psnr: float = 35.0, frames: bool = False) -> byte
     After decoding, 10 log10(peak^2 / mean squared error) over all values is at least `psnr`
     decibels; `math.inf` asks for an exact copy. The peak is 255, or for 16-bit images the range of
     the bits in use, such as 4095 or 65535. With `frames`, axis 0 is a stack that shares one basis.
-    A band of two values, such as a cut-out's alpha, is kept exactly. The bytes hold
-    everything that `decompress` needs.
+    A band of two values, such as a cut-out's alpha, is kept exactly. The bytes hold everything
+    that `decompress` needs.
     """
     return compression.compress(image, psnr, frames)
 

@@ -27,6 +27,8 @@ _Tally: TypeAlias = tuple[Floats, Floats, Indices, list[Indices]]
 
 @dataclass(frozen=True, eq=False)
 class Groups:
+    """The leaves of a tree: small groups of rows, or single rows."""
+
     seeds: Floats
     """A row belongs to the group of the nearest of these."""
     centres: Floats

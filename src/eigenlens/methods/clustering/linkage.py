@@ -25,11 +25,11 @@ def most_points(method: Linkage, dimensions: int, weighted: bool) -> int:
     return min(most, int((MOST_WORK / dimensions) ** 0.5))
 
 
-def agglomerate(points: Floats, weights: Floats | None, method: Linkage) -> Floats:
+def agglomerate(points: Floats, weights: Floats, method: Linkage) -> Floats:
     """A point of weight w counts as w points in one place. Distances are Euclidean."""
     import fastcluster
 
-    if weights is not None and _feels_weights(method) and (weights != 1).any():
+    if _feels_weights(method) and (weights != 1).any():
         from eigenlens.methods.clustering.weighted import weighted_merges
 
         return weighted_merges(points, weights, method)

@@ -1,6 +1,7 @@
 """Reading image files upright, at their full depth and with all their frames."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -143,8 +144,7 @@ def _read_tiff(path: Path) -> Picture:
         notes = _not_kept([] if tiff.is_shaped and lost == ["ImageDescription"] else lost)
         mode = _tiff_mode(page)
         if mode is None:
-            picture = _read_common(path, b"")
-            return Picture(picture.pixels, picture.frames, picture.details, tuple(notes))
+            return replace(_read_common(path, b""), notes=tuple(notes))
         stack = _stacked([_tiff_frames(series) for series in every], path)
         if len(leading := every[0].axes.translate(str.maketrans("", "", "YXS"))) > 1:
             notes.append(f"The axes {joined(leading)} became one axis of {len(stack):,} frames.")
