@@ -227,7 +227,7 @@ def test_refusals_give_the_reason(options, message):
 def test_a_warm_start_reaches_the_same_moments():
     model = el.pca(TALL)._analysis.model
     scaled = model.basis.scaling.apply(TALL[:60])
-    moments = expected_moments(scaled, None, model.gaussian)
+    moments = expected_moments(scaled, np.ones(60), model.gaussian, frequency=False)
     assert_close(moments.covariance(), el.pca(scaled, scale="none").variables.matrix, 1e-5)
 
 

@@ -1,0 +1,1 @@
+"""What is done with a fit: each method returns plain records."""

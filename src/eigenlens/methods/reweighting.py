@@ -11,6 +11,7 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.missing.em import expected_moments
 from eigenlens.fitting.refit import Refits, Sums, refit
 from eigenlens.fitting.run import analyse, with_count
+from eigenlens.fitting.screening import with_weight
 from eigenlens.model.record import Model
 
 
@@ -41,8 +42,7 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
 
 def counted_rows(analysis: Analysis) -> Block:
     """The training rows that have any weight, gathered in memory."""
-    block = analysis.require_rows("A refit").source.gather()
-    return block.rows(block.row_weights() > 0)
+    return with_weight(analysis.require_rows("A refit").source.gather())
 
 
 def refit_operations(n: int, p: int, downdated: bool = False) -> float:
@@ -56,10 +56,12 @@ def warm_starts(model: Model) -> bool:
     return model.basis.method.missing == "em" and model.basis.filling is None
 
 
-def refit_with_gaps(model: Model, rows: Floats, weights: Floats, count: int) -> Refits:
+def refit_with_gaps(
+    model: Model, rows: Floats, weights: Floats, count: int, rough: bool = False
+) -> Refits:
     """A stack of one, from scaled rows with gaps. Without weights of the fit's own, these count."""
     counts = model.basis.method.weights != "relative"
-    moments = expected_moments(rows, weights, model.gaussian, counts)
+    moments = expected_moments(rows, weights, model.gaussian, counts, rough)
     if counts:
         moments = replace(moments, weight_squares=moments.weight)
     return refit(model.basis, Sums.of([moments]), count)

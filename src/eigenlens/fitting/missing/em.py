@@ -17,6 +17,7 @@ from eigenlens.fitting.missing.rows import GappedRows, Run
 from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian, precision_of
 
 TOLERANCE = 1e-6
+ROUGH_TOLERANCE = 0.01
 RIDGE = 2.0
 # Each pass shrinks anew what the last one filled in. Past this share of gaps that is enough.
 MOST_RIDGED_SHARE = 0.35
@@ -33,8 +34,8 @@ class Expectation:
     converged: bool
 
 
-def expect(rows: GappedRows, mean: Floats, covariance: Floats) -> Expectation:
-    """Iterate from this mean and covariance."""
+def expect(rows: GappedRows, mean: Floats, covariance: Floats, rough: bool = False) -> Expectation:
+    """Iterate from this mean and covariance; if `rough`, only to well within the sampling error."""
     p = rows.size
     ridge = RIDGE * min(rows.gap_share, MOST_RIDGED_SHARE) * p / rows.n
 
@@ -49,6 +50,8 @@ def expect(rows: GappedRows, mean: Floats, covariance: Floats) -> Expectation:
         return float(np.linalg.eigvalsh(point[p:].reshape(p, p))[0])
 
     def tolerance(point: Floats) -> float:
+        if rough:
+            return float(ROUGH_TOLERANCE / np.sqrt(rows.n))
         # A variance that is falling to 0 is followed down, so that an exact relation is found.
         return min(max(least_variance(point) / 100, 5 * LEAST_VARIANCE), TOLERANCE)
 
@@ -89,20 +92,19 @@ def sharpened(rows: GappedRows, covariance: Floats) -> tuple[Floats, float]:
 
 
 def expected_moments(
-    values: Floats, weights: Floats | None, start: Gaussian, frequency: bool = False
+    values: Floats, weights: Floats, start: Gaussian, frequency: bool, rough: bool = False
 ) -> Moments:
     """EM on rows in memory from a warm start in their units, as for a resample of a fit.
 
     For a model's scaled rows the start is `model.gaussian`. A row drawn twice has the frequency
     weight 2. A variable that has become constant or empty gets no variance.
     """
-    if weights is not None:
-        values, weights = values[weights > 0], weights[weights > 0]
+    values, weights = values[weights > 0], weights[weights > 0]
     source = MemorySource(values=values, weights=weights)
     rows = GappedRows.of(source, np.nan_to_num(np.fmax.reduce(values)), frequency)
     standard = rows.standard
     warm = start.rescaled(-standard.center / standard.scale, 1 / standard.scale)
-    found = expect(rows, warm.mean, warm.covariance)
+    found = expect(rows, warm.mean, warm.covariance, rough)
     return rows.moments(found.mean, found.covariance)
 
 

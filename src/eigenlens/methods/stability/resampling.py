@@ -105,7 +105,7 @@ def _of_gapped_rows(
     model: Model, count: int, rows: Floats, weights: Floats, copies: Floats
 ) -> Pairs:
     """One draw at a time."""
-    fits = refit_with_gaps(model, rows, weights * copies[0], count)
+    fits = refit_with_gaps(model, rows, weights * copies[0], count, rough=True)
     return fits.eigenvalues, fits.eigenvectors
 
 
