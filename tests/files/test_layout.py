@@ -1,5 +1,7 @@
 """One table with different things around it, and tables that only look as if they had them."""
 
+import bz2
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +43,23 @@ SAME = {
         ROWS[7:],
         line("B", DATA[7:].sum()),
         line("Z", DATA.sum()),
+    ),
+    "a pivot table": text(
+        HEADER, line("A", DATA[:7].sum()), ROWS[:7], line("B", DATA[7:].sum()), ROWS[7:]
+    ),
+    "one subtotal": text(
+        HEADER, ROWS[:3], line("Subtotal", DATA[:3].sum()), ROWS[3:], line("Total", DATA.sum())
+    ),
+    "statistics of replicates": text(
+        HEADER,
+        *(
+            [*ROWS[run], line("Mean", DATA[run].mean()), line("SD", DATA[run].std())]
+            for run in (slice(3), slice(3, 9), slice(9, 14))
+        ),
+    ),
+    "units and comments": text(HEADER, "Units,mm,g,EUR,EUR,pcs", "Comments,,,,,", ROWS),
+    "remarks left off": text(
+        "Unit" + ",Volts" * 5, "Step" + ",Time" * 5, HEADER + ",Comment", ROWS
     ),
     "row count": text(HEADER, ROWS, "Exported,14,,,,"),
     "markdown": text(
@@ -279,3 +298,31 @@ def test_cells_written_as_formulas(read, small_limits, form, separator, mark, ro
     frame = whole_frame(read(text(map(separator.join, cells))))
     np.testing.assert_array_equal(frame[DATA.columns], np.resize(DATA, (rows, 5)))
     assert frame["id"].iloc[-1] == f"00{rows - 1}"
+
+
+@pytest.mark.parametrize("save", ["to_csv", "to_excel"])
+@pytest.mark.parametrize("levels", [["mean", "std"], [2019, 2020], [1, 2]])
+@pytest.mark.parametrize("index", [["id"], ["group", "id"]])
+def test_a_header_of_two_levels(read, tmp_path, save, levels, index):
+    data = DATA.assign(group=list("AB" * 7)).reset_index().set_index(index)
+    data = data[["length", "mass", "price", "balance"]]
+    data.columns = pd.MultiIndex.from_product([["x", "y"], levels], names=[None, "year"])
+    getattr(data, save)(tmp_path / "saved.xlsx")
+    frame = read((tmp_path / "saved.xlsx").read_bytes()).frame
+    assert list(frame) == [*index, *(f"{group} {level}" for group, level in data)]
+    np.testing.assert_array_equal(frame.iloc[:, len(index) :], data)
+
+
+def test_repeated_names_over_repeated_answers_are_one_level(read):
+    assert len(read("a,a,b,b\n1,2,1,2\n3,1,2,2\n2,3,1,3\n1,1,3,1").frame) == 4
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress])
+def test_packed_text(read, pack):
+    np.testing.assert_array_equal(read(pack(CLEAN.read_bytes())).frame[DATA.columns], DATA)
+
+
+def test_new_rows_without_a_header_are_told_to_add_one(tmp_path):
+    (tmp_path / "new.csv").write_text(text(BARE))
+    with pytest.raises(InputError, match=r"has no header.*'length'"):
+        el.pca(DATA).project(tmp_path / "new.csv")

@@ -50,7 +50,7 @@ def open_new_rows(
 
 
 def _layout_of(schema: Schema, table: Table) -> FrameLayout:
-    roles = _roles(table.frame.columns.tolist(), schema)
+    roles = _roles(table.frame.columns.tolist(), schema, table.has_header)
     for name in (*roles.variables, *roles.numbers):
         if name in table.faults:
             raise InputError(table.faults[name])
@@ -75,9 +75,14 @@ def _as_rows(data: Any) -> Any:
     return data
 
 
-def _roles(columns: Sequence[Hashable], schema: Schema) -> Roles:
+def _roles(columns: Sequence[Hashable], schema: Schema, has_header: bool = True) -> Roles:
     known = {str(name): name for name in columns}
     absent = [name for name in schema.variables if str(name) not in known]
+    if absent and not has_header:
+        raise InputError(
+            f"The file has no header, and columns are matched by name. "
+            f"Add one that names {named(schema.variables)}."
+        )
     if absent:
         fitted = set(map(str, schema.columns))
         others = [name for name in columns if str(name) not in fitted]

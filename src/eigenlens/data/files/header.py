@@ -1,6 +1,7 @@
 """Finding the header, and the first row of data below it."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from eigenlens.arrays import Indices, Mask
 from eigenlens.data.files.grammar import BOUND, MARKER, NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.readings import likely_values
-from eigenlens.data.files.top_row import TopRow
+from eigenlens.data.files.top_row import TopRow, like_years
 from eigenlens.errors import InputError
 
 _UNIT = (
@@ -66,11 +67,66 @@ def find_header(shape: Shape, header: bool | None, decimal: str | None) -> tuple
         names = first
     if names is None:
         return None, _top_of_data(shape, first)
-    start = names + 1
-    while start < len(shape.grid) and _continues_header(shape, start):
+    start = names + 1 + _numbers_under_groups(shape, names, decimal)
+    while start < len(shape.grid) and _continues_header(shape, names, start):
         start += 1
     start += _numbers_the_columns(shape, start)
     return names, start + _rows_of_limits(shape, start)
+
+
+def header_cells(shape: Shape, names: int, start: int) -> list[str]:
+    """The names, joined with those above or below if only both tell the columns apart."""
+    grid = shape.grid
+    own = grid.words(names)
+    for top in (names, names - 1):
+        if 0 <= top < start - 1 and not _tells_apart(shape, own):
+            units = shape.words[top + 1] and _are_units(shape, top + 1)
+            own = own if units else _two_levels(shape, top) or own
+    joined = own != grid.words(names)
+    if start > names + 1 and not grid.filled[start - 1, shape.numeric].any():
+        # The names of pandas' index. Above them, it writes those of the header's levels.
+        pairs = zip(own, grid.words(start - 1), strict=True)
+        own = [below or name if joined else name or below for name, below in pairs]
+    return own
+
+
+def _tells_apart(shape: Shape, names: list[str]) -> bool:
+    telling = list(compress(names, shape.telling))
+    return len(set(telling) - {""}) == len(telling)
+
+
+def _two_levels(shape: Shape, top: int) -> list[str] | None:
+    """Such as 'mass 2019', if they all differ. A merged cell is blank after its first column."""
+    groups, lower = shape.grid.words(top), shape.grid.words(top + 1)
+    columns = np.flatnonzero(shape.numeric & shape.grid.filled[top + 1]).tolist()
+    group = ""
+    for column in columns:
+        group = groups[column] or group
+        if not group:
+            return None
+        groups[column] = f"{group} {lower[column]}"
+    names = [group or name for group, name in zip(groups, lower, strict=True)]
+    return names if _tells_apart(shape, names) else None
+
+
+def _numbers_under_groups(shape: Shape, names: int, decimal: str | None) -> bool:
+    """Whether the next row is a second level of names, as 2019, 2020 under each of two groups."""
+    rows = shape.grid.rows(slice(names + 1, names + 200))
+    if len(rows) < 3 or _tells_apart(shape, shape.grid.words(names)) or shape.words[names + 1]:
+        return False
+    values = likely_values(rows, decimal)[:, shape.numeric]
+    columns = ~np.isnan(values[0]) & ~np.isnan(values[1:]).all(axis=0)
+    levels, counts = np.unique_counts(values[0, columns])
+    if len(levels) < 2 or counts.min() < 2 or not _two_levels(shape, names):
+        return False
+    top = TopRow.of(values[0, columns], values[1:, columns])
+    return top.apart or top.rounder or bool(like_years(levels).all() > like_years(values[1:]).any())
+
+
+def overhangs(grid: Grid, row: int, width: int) -> bool:
+    """Whether a header names more columns than the rows have. Those may leave off a last remark."""
+    extra = grid.text(row, np.flatnonzero(grid.filled[row, width:]) + width)
+    return not matches(extra, "(?i)^(comment|note|remark)s?$").all()
 
 
 def _first_solid_row(shape: Shape) -> int:
@@ -104,7 +160,7 @@ def _row_of_names(shape: Shape, first: int) -> int | None:
 
     def merit(row: int) -> tuple[bool, bool, bool, int, int]:
         names = set(grid.text(row, shape.telling & (grid.kinds[row] == TEXT)).to_pylist())
-        too_long = grid.filled[row, shape.width :].any()
+        too_long = overhangs(grid, row, shape.width)
         comment = shape.comment[row] and grid.words(row)[0] != "#"
         count = len(names) + 1 if grid.widths[row] == shape.width - 1 else len(names)
         order = row if shape.comment[row] else -row
@@ -118,15 +174,16 @@ def _are_units(shape: Shape, row: int) -> bool:
     return bool(matches(text, _UNIT).sum() > len(text) / 2)
 
 
-def _continues_header(shape: Shape, row: int) -> bool:
+def _continues_header(shape: Shape, names: int, row: int) -> bool:
     """A row of units or descriptions, or a rule, as opposed to data with words for numbers."""
     grid = shape.grid
     if matches(grid.text(row), r"^[-=_:+ ]*$").all() or (shape.comment & ~shape.solid)[row]:
         return True
     if not shape.words[row]:
-        # pandas puts the name of its index on a line of its own, under a blank corner.
-        alone = grid.filled[row].sum() == 1 and grid.kinds[row, 0] == TEXT
-        return bool(alone and not grid.filled[row - 1, 0])
+        # pandas puts the names of its index on a line of their own, under blanks or more names.
+        named = grid.kinds[row] == TEXT
+        alone = named[0] and (named == grid.filled[row]).all()
+        return bool(alone and (row > names + 1 or not grid.filled[names, 0]))
     numbers = set(grid.text(row, shape.numeric & (grid.kinds[row] == NUMBER)).to_pylist())
     if numbers - {"1"} or shape.numbers[row] > shape.words[row]:
         return False

@@ -1,8 +1,9 @@
 """Where a table starts and ends in a grid, and the table that it then is."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,13 @@ from eigenlens.arrays import Indices, Mask
 from eigenlens.data.files.columns import Columns, frame_of_grid, type_columns
 from eigenlens.data.files.grammar import NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.header import Shape, find_header
+from eigenlens.data.files.header import Shape, find_header, header_cells, overhangs
 from eigenlens.data.files.names import tidy_names, unique_names
 from eigenlens.data.files.opening import empty_file
 from eigenlens.data.files.outline import Outline
 from eigenlens.data.files.readings import likely_values, mostly_numbers, settle_marks
 from eigenlens.data.files.top_row import steps_evenly
-from eigenlens.data.files.totals import SUMMARY_WORD, TOTAL_WORD, find_summaries
+from eigenlens.data.files.totals import TOTAL_WORD, find_summaries, summary_labels
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
@@ -37,30 +38,20 @@ class Layout:
     notes: list[str]
     footer_line: int | None = None
 
-    def hinted_rows(self) -> Mask:
+    @cached_property
+    def hinted(self) -> Mask:
         """Rows whose label, or lack of one, suggests a summary."""
         body = self.body
         numeric = mostly_numbers(body)
-        hinted = np.zeros(len(body), bool)
-        if not numeric[0] or (body.kinds[:, 0] == NUMBER).mean() > 0.7:
-            hinted |= ~body.filled[:, 0] & (not numeric[0] and body.filled[:, 0].mean() > 0.7)
-        rows = np.arange(len(body))
-        rows = rows if len(rows) < 2000 else np.r_[rows[:1], rows[-1000:]]
+        hinted = ~body.filled[:, 0] & (not numeric[0] and body.filled[:, 0].mean() > 0.7)
         for column in {0, *np.flatnonzero(~numeric)[:3].tolist()}:
-            labels = body.text(rows, column).dictionary_encode()
-            found = map(SUMMARY_WORD.search, labels.dictionary.to_pylist())
-            words = np.array([re.sub(r"\d", "", word[0]) if word else "" for word in found])
-            _, which, counts = np.unique(
-                words[labels.indices], return_inverse=True, return_counts=True
-            )
-            # A word that most labels have, as in 'medium 1' and 'medium 2', suggests nothing.
-            hinted[rows] |= (words[labels.indices] != "") & (counts[which] <= len(rows) / 2)
-        return hinted
+            hinted |= summary_labels(body.text(slice(None), column))
+        return np.asarray(hinted)
 
     def with_doubts(self) -> "Layout":
         """With a note if the last row, though no summary by its numbers, is labelled as one."""
         last = len(self.body) - 1
-        if not any(map(TOTAL_WORD.search, self.body.words(last)[:3])) or not self.hinted_rows()[-1]:
+        if not any(map(TOTAL_WORD.search, self.body.words(last)[:3])) or not self.hinted[-1]:
             return self
         note = f"Kept {self.body.places([last])} as data: it does not sum up the other rows."
         return replace(self, notes=[*self.notes, note])
@@ -123,7 +114,7 @@ def table_of_grid(
             "quotes around whole lines, or in a spreadsheet use Text to Columns."
         )
     values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
-    layout = layout.without(find_summaries(values, layout.hinted_rows())).with_doubts()
+    layout = layout.without(find_summaries(values, layout.hinted)).with_doubts()
     columns = layout.typed(options.decimal, separator)
     if options.transpose and len(layout.body) > 2:
         # What was a header of years or wavelengths now labels the rows.
@@ -142,18 +133,21 @@ def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
         raise InputError(f"{quoted(path.name)} has a header, {grid.excerpt(0)}, but no data.")
     skipped = {
         "above the table": range(start if header is None else header),
-        "units or descriptions under the header": range(
+        "units or more names under the header": range(
             start if header is None else header + 1, start
         ),
         "below the table": range(stop, len(grid)),
     }
     notes = [f"Skipped {grid.places(rows)}, {why}." for why, rows in skipped.items() if rows]
     body = grid.rows(slice(start, stop))
-    cells, width = None, shape.width
+    cells, names, width = None, [""] * shape.width, shape.width
     if header is not None:
         grid = _aligned_header(shape, header, body, notes)
         width = int(grid.widths[header])
         cells = grid.words(header)[:width]
+        names = header_cells(shape, header, start)[:width] if grid is shape.grid else cells
+        if list(compress(names, shape.telling)) != list(compress(cells, shape.telling)):
+            notes.append("The header has two levels: joined them to name the columns.")
     least = int(np.flatnonzero(shape.numeric[:width]).max(initial=-1)) + 1
     outline = Outline(width, shape.width, least, cells)
     keep = outline.rows_of_data(body)
@@ -162,12 +156,11 @@ def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
     if not keep.all():
         rows = np.flatnonzero(~keep).tolist()
         notes.append(f"Skipped {body.places(rows)}: a comment, a heading, or the header again.")
-    layout = _named(body.rows(keep), outline, notes)
+    layout = _named(body.rows(keep), tidy_names(names), outline, notes)
     return replace(layout, footer_line=int(grid.lines[stop]) if stop < len(grid) else None)
 
 
-def _named(body: Grid, outline: Outline, notes: list[str]) -> Layout:
-    cells = tidy_names(outline.header or [""] * outline.width)
+def _named(body: Grid, cells: list[str], outline: Outline, notes: list[str]) -> Layout:
     positions = np.flatnonzero(
         body.filled[:, : outline.width].any(axis=0) | (np.array(cells) != "")
     )
@@ -195,7 +188,7 @@ def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> 
         if len(first.unique()) == len(first) and not matches(first, r"^-?\d+[.,]\d+$").any():
             notes.append("The header is one cell short, as R writes it: column 1 has no name.")
             return grid.shifted(header, 1)
-    if grid.filled[header, body.widths.max() :].any():
+    if overhangs(grid, header, body.widths.max()):
         raise InputError(
             f"The header on {grid.place(header)} has {grid.widths[header]:,} cells, but the rows "
             f"have {width:,}. Put quotes around any name that has the separator in it."

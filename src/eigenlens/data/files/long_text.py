@@ -25,7 +25,7 @@ from eigenlens.data.files.opening import Opened
 from eigenlens.data.files.ranges import Plan, line_at, next_row
 from eigenlens.data.files.readings import likely_values, mostly_numbers, units_of
 from eigenlens.data.files.stored_text import is_worded, shows_measurements
-from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, find_subtotals
+from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, within_table
 from eigenlens.data.table import Part, Table
 from eigenlens.errors import InputError
 from eigenlens.options import Options, ReadOptions
@@ -165,7 +165,7 @@ def _without_summaries(
 ) -> tuple[Layout, int]:
     """Check suspect rows against all the others. Also gives the byte where the data stop."""
     body = layout.body
-    values, hinted = likely_values(body, options.decimal), layout.hinted_rows()
+    values, hinted = likely_values(body, options.decimal), layout.hinted
     for top, foot in _possible_summaries(layout, options):
         rows = [*range(top), *range(len(body) - foot, len(body))]
         first = ends.offset(body.lines[top], tail_line)
@@ -181,10 +181,10 @@ def _without_summaries(
 
 def _possible_summaries(layout: Layout, options: ReadOptions) -> list[tuple[int, int]]:
     """How many rows at the top and at the foot stand out enough to be worth a pass."""
-    body, hinted = layout.body, layout.hinted_rows()
+    body, hinted = layout.body, layout.hinted
     values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
-    for row in find_subtotals(values, hinted)[:1]:
-        raise summary_error(body.places([row]), "subtotals")
+    for row, name in within_table(values, hinted).items():
+        raise summary_error(body.places([row]), name)
     size = np.nan_to_num(np.abs(values))
     most = min(MOST_SUMMARY_ROWS, len(body) // 3)
     ordinary = size[1 : len(body) - most].max(axis=0, initial=0)

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -32,6 +34,7 @@ _SIGNATURES = {
     b"PK\x03\x04": "zip",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
+_PACKERS = {b"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", b"\xfd7zXZ": "lzma"}
 _SUFFIXES = {".dta": "dta", ".parquet": "parquet", ".feather": "feather", ".npy": "npy"}
 
 
@@ -84,7 +87,7 @@ def reading(name: Path, what: str) -> Iterator[None]:
 
 
 def open_file(given: PathLike, unpack: bool = True) -> Opened:
-    """Find a file's format, by its first bytes. Unless `unpack`, gzip is only looked into."""
+    """Find a file's format, by its first bytes. Unless `unpack`, only those are unpacked."""
     name = Path(given).expanduser()
     try:
         if os.fspath(given) == "-":
@@ -99,10 +102,8 @@ def open_file(given: PathLike, unpack: bool = True) -> Opened:
         raise InputError(f"There is no file {str(name)!r}. Check the name and folder.") from None
     except OSError as error:
         raise InputError(f"{str(name)!r} cannot be opened: {error.strerror}.") from error
-    if start.startswith(b"\x1f\x8b"):
-        import gzip
-
-        with reading(name, "gzip"), gzip.open(path) as packed:
+    if module := next((_PACKERS[mark] for mark in _PACKERS if re.match(mark, start)), None):
+        with reading(name, module), import_module(module).open(path) as packed:
             start = packed.read(16)
             if unpack:
                 blocks = _blocks(start, packed)

@@ -39,13 +39,13 @@ class TopRow:
         steps = len(top) > 2 and bool(steps_evenly(top[None])[0])
         even = steps and (apart or bool(steps_evenly(below).mean() < 0.2))
         ordered = len(top) > 3 and bool(_ordered(top[None])[0])
-        years = whole and distinct and bool(_like_years(top).all())
+        years = whole and distinct and bool(like_years(top).all())
         return cls(
             numbers=top,
             apart=apart,
             rounder=whole and bool(np.mean(below % 1 > 0) > 0.6),
             distinct=distinct,
-            years=years and (apart or bool(_like_years(below).mean() < 0.5)),
+            years=years and (apart or bool(like_years(below).mean() < 0.5)),
             ordered=ordered,
             alone_ordered=ordered and bool(_ordered(below).mean() < 0.2),
             even=even,
@@ -75,7 +75,7 @@ class TopRow:
         )
 
 
-def _like_years(values: Floats) -> Mask:
+def like_years(values: Floats) -> Mask:
     return (values >= 1800) & (values <= 2100)
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from eigenlens.arrays import Floats, Mask
+from eigenlens.data.files.grammar import Texts
 
 MOST_SUMMARY_ROWS = 10
 TELLING_COLUMNS = 8
@@ -17,13 +19,23 @@ TOTAL_WORD = re.compile(
     r"|moyenne|mittelwert|разом|[ув]сього|итого|всего|сум+а|середнє|среднее)\b|[合总總小][计計]|平均",
     re.IGNORECASE,
 )
-SUMMARY_WORD = re.compile(
+_SUMMARY_WORD = re.compile(
     rf"{TOTAL_WORD.pattern}|^\d\d%$|\b(all|medi[ae]\w*|s\.?d|st\.? ?d\w*|dev\w*|écart|var|variance"
     r"|standardabweichung|min|minim\w+|max|ma(x|ss)im\w+|count|n|rows|records|range|sem?|cv|rsd"
     r"|q[13])\b|标准差",
     re.IGNORECASE,
 )
 """Such a label never makes a row a total, but it lowers the proof that the arithmetic must give."""
+
+
+def summary_labels(labels: Texts) -> Mask:
+    """Those with a word such as Total or SD, unless most have it, as in 'medium 1'."""
+    # Numbered labels are all alike to the search.
+    alike = pc.replace_substring_regex(labels, r"\d{3,}", "000").dictionary_encode()
+    found = map(_SUMMARY_WORD.search, alike.dictionary.to_pylist())
+    words = np.array([re.sub(r"\d", "", word[0]) if word else "" for word in found])[alike.indices]
+    _, which, counts = np.unique(words, return_inverse=True, return_counts=True)
+    return np.asarray((words != "") & (counts[which] <= len(labels) / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +159,7 @@ def find_summaries(values: Floats, hinted: Mask) -> dict[int, str]:
     """The rows that sum up others, at the foot, in the middle or at the top, and what they hold."""
     # Totals show in any few columns, and a wide table should not pay for all of them.
     values = values[:, :: values.shape[1] // 100 + 1]
-    found = dict.fromkeys(find_subtotals(values, hinted), "subtotals")
+    found = within_table(values, hinted)
     rows = np.setdiff1d(np.arange(len(values)), list(found))
     for count in range(min(MOST_SUMMARY_ROWS, len(rows) - 2), 0, -1):
         if count > 2 and not hinted[rows[-count]]:
@@ -160,9 +172,28 @@ def find_summaries(values: Floats, hinted: Mask) -> dict[int, str]:
     return found
 
 
-def find_subtotals(values: Floats, hinted: Mask) -> list[int]:
+def within_table(values: Floats, hinted: Mask) -> dict[int, str]:
     """Rows that sum up the group above them or, as in a pivot table, the group below."""
-    return ends_of_groups(values, hinted) or heads_of_groups(values, hinted)
+    subtotals = ends_of_groups(values, hinted) or heads_of_groups(values, hinted)
+    return _statistics_of_groups(values, hinted) | dict.fromkeys(subtotals, "subtotals")
+
+
+def _statistics_of_groups(values: Floats, hinted: Mask) -> dict[int, str]:
+    """Rows such as Mean and SD under each set of replicates. They must be labelled."""
+    edges = np.flatnonzero(np.diff(hinted, prepend=False, append=False)).reshape(-1, 2).tolist()
+    found: dict[int, str] = {}
+    start = proven = 0
+    for number, (first, stop) in enumerate(edges):
+        if number > 2 * proven + 2:
+            break
+        rows = list(range(first, min(stop, first + MOST_SUMMARY_ROWS)))
+        if first > start + 1 and (
+            more := Tally.of(values[start:first]).explains_all(rows, values, hinted)
+        ):
+            found |= more
+            proven += 1
+        start = stop
+    return found if proven > max(1, len(edges) / 2) else {}
 
 
 def heads_of_groups(values: Floats, hinted: Mask) -> list[int]:
