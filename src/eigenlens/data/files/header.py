@@ -183,7 +183,8 @@ def _continues_header(shape: Shape, names: int, row: int) -> bool:
         # pandas puts the names of its index on a line of their own, under blanks or more names.
         named = grid.kinds[row] == TEXT
         alone = named[0] and (named == grid.filled[row]).all()
-        return bool(alone and (row > names + 1 or not grid.filled[names, 0]))
+        levels = row > names + 1 or not _tells_apart(shape, grid.words(names))
+        return bool(alone and (levels or not grid.filled[names, 0]))
     numbers = set(grid.text(row, shape.numeric & (grid.kinds[row] == NUMBER)).to_pylist())
     if numbers - {"1"} or shape.numbers[row] > shape.words[row]:
         return False
