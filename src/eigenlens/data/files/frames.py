@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from eigenlens.data.files.names import unique_names
+from eigenlens.data.guesses import has_own_index
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.words import named
@@ -14,11 +15,7 @@ def whole_frame(table: Table) -> pd.DataFrame:
     if not table.parts:
         return table.frame
     frames = [part(list(table.frame.columns)) for part in table.parts]
-    return pd.concat(frames, ignore_index=not has_labels(table.frame))
-
-
-def has_labels(frame: pd.DataFrame) -> bool:
-    return frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame)))
+    return pd.concat(frames, ignore_index=not has_own_index(table.frame))
 
 
 def labelled_numbers(table: Table, purpose: str) -> pd.DataFrame:
@@ -26,7 +23,7 @@ def labelled_numbers(table: Table, purpose: str) -> pd.DataFrame:
     for fault in table.faults.values():
         raise InputError(fault)
     frame = whole_frame(table)
-    if not has_labels(frame) and frame.shape[1] and frame.dtypes.iloc[0].kind not in "iuf":
+    if not has_own_index(frame) and frame.shape[1] and frame.dtypes.iloc[0].kind not in "iuf":
         frame = frame.set_index(frame.columns[0])
     if others := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "iuf"]:
         raise InputError(
@@ -39,7 +36,7 @@ def labelled_numbers(table: Table, purpose: str) -> pd.DataFrame:
 def transposed(table: Table) -> Table:
     """The former names become a first column, of labels."""
     frame = labelled_numbers(table, "transpose a table")
-    given = list(map(str, frame.index)) if has_labels(frame) else [""] * len(frame)
+    given = list(map(str, frame.index)) if has_own_index(frame) else [""] * len(frame)
     names, notes = unique_names(given)
     label = unique_names([*names, "label"])[0][-1]
     turned = pd.DataFrame(frame.to_numpy().T, columns=names)

@@ -11,19 +11,16 @@ import pyarrow as pa
 from eigenlens.arrays import Floats, Mask
 from eigenlens.data.files import limits
 from eigenlens.data.files.columns import beyond_floats, code_floors, dressed_columns
-from eigenlens.data.files.dialect import (
-    Dialect,
-    decode,
-    encoding_notes,
-    find_dialect,
-    find_encoding,
-)
+from eigenlens.data.files.dialect import Dialect
+from eigenlens.data.files.encoding import decode, encoding_notes, find_encoding
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.late_summaries import LateSummaries, summary_error
 from eigenlens.data.files.layout import Layout, find_layout
 from eigenlens.data.files.opening import Opened
-from eigenlens.data.files.ranges import Plan, line_at, next_row
+from eigenlens.data.files.ranges import Plan
 from eigenlens.data.files.readings import likely_values, mostly_numbers, units_of
+from eigenlens.data.files.seeking import line_at, next_row
+from eigenlens.data.files.separator import find_dialect
 from eigenlens.data.files.stored_text import is_worded, shows_measurements
 from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, within_table
 from eigenlens.data.table import Part, Table

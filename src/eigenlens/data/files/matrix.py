@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from eigenlens.arrays import Floats
-from eigenlens.data.files.frames import has_labels
 from eigenlens.data.files.grammar import MARKER, NUMBER, TEXT, matches, read_cells
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.names import unique_names
 from eigenlens.data.files.readings import find_faults, settle_marks, values_of
+from eigenlens.data.guesses import has_own_index
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
 from eigenlens.words import counted, joined
@@ -35,7 +35,7 @@ class Printed:
 
 def printed_in_frame(frame: pd.DataFrame, has_header: bool) -> Printed:
     rows = [row[~np.isnan(row)] for row in frame.to_numpy(float)]
-    labels = list(map(str, frame.index)) if has_labels(frame) else [""] * len(frame)
+    labels = list(map(str, frame.index)) if has_own_index(frame) else [""] * len(frame)
     kept = [row for row in range(len(rows)) if len(rows[row])]
     header = list(map(str, frame.columns)) if has_header else []
     if not has_header and len(rows) == frame.shape[1]:

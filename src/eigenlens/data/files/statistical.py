@@ -1,6 +1,7 @@
 """Reading SPSS and Stata files."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -41,7 +42,7 @@ def read_statistical(file: Opened, options: ReadOptions) -> Table:
     table = numbers_from_text(frame, options.decimal)
     note = f"Read {named(partly)} as numbers: only some of the values have labels."
     notes = (*table.notes, note) if partly else table.notes
-    return Table(table.frame, path=file.name, notes=notes, faults=table.faults, codes=codes)
+    return replace(table, path=file.name, notes=notes, codes=codes)
 
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "empty")

@@ -45,7 +45,7 @@ def numbers_from_text(frame: pd.DataFrame, decimal: str | None = None) -> Table:
 def strict_numbers(frame: pd.DataFrame, decimal: str | None = None) -> Floats:
     """Rows x columns of text that must be numbers, 007 included. Raises at the first stray cell."""
     grid = _grid_of_frame(frame)
-    return strict_values(grid, list(frame.columns), settle_marks(grid, decimal), ",")
+    return strict_values(grid, list(frame.columns), settle_marks(grid, decimal), separator=",")
 
 
 def is_worded(column: pd.Series) -> bool:

@@ -5,12 +5,13 @@ import re
 from dataclasses import replace
 
 from eigenlens.data.files import limits
-from eigenlens.data.files.dialect import decode, encoding_notes, find_dialect, find_encoding
+from eigenlens.data.files.encoding import decode, encoding_notes, find_encoding
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.layout import table_of_grid
 from eigenlens.data.files.long_text import read_long_text
 from eigenlens.data.files.opening import Opened, reading, spool
-from eigenlens.data.files.ranges import next_row
+from eigenlens.data.files.seeking import next_row
+from eigenlens.data.files.separator import find_dialect
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
