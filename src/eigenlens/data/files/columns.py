@@ -23,7 +23,9 @@ from eigenlens.words import named
 LEADING_ZERO = r"^0\d+$"
 _MOST_INSERTED = 4
 """Up to so many columns, inserting them is quicker than joining two frames."""
-_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|дата)(?![a-z])|^da(ta|y)$)|[a-z]Date|日期")
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(date|datum|fecha|дата)(?![a-z])|^da(ta|y)$)|[a-z]Date|日期"
+)
 
 
 @dataclass(frozen=True, eq=False)
