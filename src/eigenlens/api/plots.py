@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.api.monitoring import Monitoring
@@ -140,6 +139,6 @@ class Plots:
             raise InputError("plot.regression takes the result of fit.regress().")
         return plotly_figure(regression_plot(regression._study))
 
-    @cached_property
+    @property
     def _ordination(self) -> Ordination:
         return Ordination(self._fit)

@@ -64,10 +64,6 @@ class Outputs:
     def write(self, document: "Document", *inputs: str | None) -> None:
         """The tables, report and figures. `inputs` are any files beside the document's own."""
         document = replace(document, inputs=[*document.inputs, *inputs])
-        if self.out:
-            from eigenlens.present.export import write_tables
-
-            write_tables(document, self.out)
         if self.report:
             from eigenlens.present.page.report import write_report
 
@@ -76,6 +72,11 @@ class Outputs:
             from eigenlens.present.images import write_images
 
             write_images(document, self.figures, self.figure_format or ("png",))
+        # Last, since the pass that finds the rows to draw also serves the tables.
+        if self.out:
+            from eigenlens.present.export import write_tables
+
+            write_tables(document, self.out)
 
     def write_scores(
         self, model: "Model", source: "Source", more: Sequence["RowColumns"] = ()

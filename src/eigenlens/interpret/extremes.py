@@ -1,4 +1,4 @@
-"""The few rows that stand out, found in one pass without keeping the others."""
+"""The few rows that stand out, found block by block without keeping the others."""
 
 from dataclasses import dataclass
 
@@ -7,46 +7,49 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block
-from eigenlens.data.source import Source
-from eigenlens.model.projection import project, t2
+from eigenlens.model.projection import Projected, t2
 from eigenlens.model.record import Model
+
+MOST_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Extremes:
-    weightiest: pd.DataFrame
-    """The rows with the largest `contribution` to the retained components, and their t2 and q."""
-    worst_shown: pd.DataFrame
-    """The rows with the largest q, with the same columns."""
-    mean_q: float
+    leaders: pd.DataFrame
+    """The rows highest in `contribution` (not yet divided by the total) or in `q`, and `t2`."""
+    inertias: Floats
+    """For each retained component, the weighted sum of its squared scores."""
+    total_q: float
     count: int
     """How many rows were looked at."""
 
-
-def find_extremes(model: Model, source: Source, most: int = 5) -> Extremes:
-    def leading(values: Floats) -> Indices:
-        """The places of the `most` rows highest in the first column, or in the last."""
-        if len(values) <= 2 * most:
-            return np.arange(len(values))
-        return np.union1d(*(np.argpartition(-values[:, j], most)[:most] for j in (0, -1)))
-
-    def look(block: Block) -> tuple[pd.DataFrame, Floats]:
-        rows = project(model, block)
-        inertia = rows.weights * np.einsum("ij,ij->i", rows.scores, rows.scores)
-        values = np.column_stack([inertia, t2(model, rows.scores), rows.q])
-        places = leading(values)
+    @classmethod
+    def of(cls, model: Model, block: Block, rows: Projected) -> "Extremes":
+        squares = np.square(rows.scores)
+        inertia = rows.weights * (squares @ np.ones(model.n_components))
+        places = _leading(inertia, rows.q)
+        values = np.column_stack([inertia[places], t2(model, rows.scores[places]), rows.q[places]])
         assert block.labels is not None
-        table = pd.DataFrame(values[places], block.labels[places], ["contribution", "t2", "q"])
-        return table, np.array([inertia.sum(), rows.q.sum(), len(block)])
+        leaders = pd.DataFrame(values, block.labels[places], ["contribution", "t2", "q"])
+        return cls(leaders, rows.weights @ squares, rows.q.sum(), len(block))
 
-    def merge(
-        left: tuple[pd.DataFrame, Floats], right: tuple[pd.DataFrame, Floats]
-    ) -> tuple[pd.DataFrame, Floats]:
-        table = pd.concat([left[0], right[0]])
-        return table.iloc[leading(table.to_numpy())], left[1] + right[1]
+    def __add__(self, other: "Extremes") -> "Extremes":
+        both = pd.concat([self.leaders, other.leaders])
+        return Extremes(
+            both.iloc[_leading(*both.to_numpy().T[[0, -1]])],
+            self.inertias + other.inertias,
+            self.total_q + other.total_q,
+            self.count + other.count,
+        )
 
-    table, (inertia, q, count) = source.reduce(look, merge)
-    table["contribution"] /= inertia
-    return Extremes(
-        table.nlargest(most, "contribution"), table.nlargest(most, "q"), q / count, int(count)
-    )
+    @property
+    def weightiest(self) -> pd.DataFrame:
+        """The rows with the largest `contribution` to the retained components, with t2 and q."""
+        return self.leaders.nlargest(MOST_ROWS, "contribution") / [self.inertias.sum(), 1, 1]
+
+
+def _leading(*columns: Floats) -> Indices:
+    """The places of the rows that are highest in any of the columns."""
+    if len(columns[0]) <= 2 * MOST_ROWS:
+        return np.arange(len(columns[0]))
+    return np.unique([np.argpartition(-column, MOST_ROWS)[:MOST_ROWS] for column in columns])

@@ -6,8 +6,9 @@ from functools import cached_property
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.interpret.adequacy import Adequacy
 from eigenlens.interpret.advice import advice
-from eigenlens.interpret.extremes import Extremes, find_extremes
+from eigenlens.interpret.extremes import Extremes
 from eigenlens.interpret.observations import Observations
+from eigenlens.interpret.overview import overview
 from eigenlens.interpret.supplementary import Supplementary
 from eigenlens.interpret.variables import Variables
 from eigenlens.model.record import Model
@@ -41,6 +42,6 @@ class Interpretation:
     def adequacy(self) -> Adequacy:
         return Adequacy(self.analysis)
 
-    @cached_property
+    @property
     def extremes(self) -> Extremes:
-        return find_extremes(self.model, self.analysis.require_rows("Row results").source)
+        return overview(self.analysis).extremes

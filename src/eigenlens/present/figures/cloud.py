@@ -1,5 +1,6 @@
 """The rows that figures draw: all, or a seeded sample and the extreme ones, from one pass."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.block import Block
+from eigenlens.data.source import Source
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import keeping
-from eigenlens.model.projection import project
+from eigenlens.interpret.overview import along_with_overviews
+from eigenlens.model.projection import Projected
 from eigenlens.model.record import Model
 from eigenlens.present.figures.style import all_escaped
 
@@ -36,6 +39,8 @@ class Cloud:
     """The supplementary columns."""
     places: Indices
     """Each row's place among all the fitted rows, from 0."""
+    positions: Indices
+    """And its place in the input, which also counts the rows that were set aside."""
     sampled: Mask
     """False for a row that is here only because it is extreme."""
     n_rows: int
@@ -59,12 +64,23 @@ class Cloud:
 
 
 _CLOUDS: WeakKeyDictionary[Analysis, Cloud] = WeakKeyDictionary()
+_WIDER: WeakKeyDictionary[Analysis, dict[int, Analysis]] = WeakKeyDictionary()
 
 
 def axis_count(model: Model) -> int:
     """How many components can be offered as axes at little cost."""
     values, vectors = model.spectrum.eigenvalues, model.spectrum.eigenvectors
     return min(MOST_AXES, max(vectors.shape[1], min(len(values), 2)))
+
+
+def reaching(analysis: Analysis, count: int) -> Analysis:
+    """The fit with at least `count` components. Computing more may take a refit, so it is kept."""
+    if count <= analysis.model.n_components:
+        return analysis
+    wider, count = _WIDER.setdefault(analysis, {}), max(count, axis_count(analysis.model))
+    if count not in wider:
+        wider[count] = keeping(analysis, count)
+    return wider[count]
 
 
 def cloud_of(analysis: Analysis, count: int = 1) -> Cloud:
@@ -75,10 +91,23 @@ def cloud_of(analysis: Analysis, count: int = 1) -> Cloud:
     return known
 
 
+def in_cloud(
+    cloud: Cloud, source: Source, function: Callable[[Block], NDArray[Any]]
+) -> NDArray[Any]:
+    """`function` of the cloud's rows, which are among those of `source`."""
+    positions = cloud.positions
+
+    def picked(block: Block) -> list[NDArray[Any]]:
+        drawn = np.isin(np.asarray(block.positions), positions)
+        return [function(block.rows(np.flatnonzero(drawn)))]
+
+    return np.concatenate(source.reduce(picked))
+
+
 @dataclass(frozen=True, eq=False)
 class _Candidates:
     numbers: Floats
-    """Rows x (random key, place, weight, squared distance, t2, q, then the scores)."""
+    """Rows x (random key, place, position, weight, squared distance, t2, q, then the scores)."""
     columns: pd.DataFrame
     n_rows: int
     n_axes: int
@@ -94,37 +123,37 @@ class _Candidates:
 
 
 def _gather(analysis: Analysis, count: int) -> Cloud:
-    source = analysis.require_rows("A figure of the rows").source
-    model, retained = analysis.model, analysis.model.n_components
-    if count > retained:
-        model = keeping(analysis, count).model
-    found = source.reduce(partial(_candidates, model, retained, count))
-    keys, places, weights, distances = found.numbers[:, :4].T
+    analysis.require_rows("A figure of the rows")
+    wider = reaching(analysis, count)
+    look = partial(_candidates, wider.model, analysis.model.n_components, count)
+    found = along_with_overviews([analysis, wider], look)
+    keys, places, positions, weights, distances = found.numbers[:, :5].T
     return Cloud(
-        found.numbers[:, 6:],
+        found.numbers[:, 7:],
         distances,
         weights,
         found.columns.index,
         found.columns,
         places.astype(np.intp),
+        positions.astype(np.intp),
         keys <= np.sort(keys)[:SAMPLE_SIZE][-1],
         found.n_rows,
         count,
     )
 
 
-def _candidates(model: Model, retained: int, n_axes: int, block: Block) -> _Candidates:
-    rows = project(model, block)
+def _candidates(
+    model: Model, retained: int, n_axes: int, block: Block, rows: Projected
+) -> _Candidates:
     squares = np.square(rows.scores)
-    numbers = np.empty((len(block), 6 + model.n_components), order="F")
-    numbers[:, 0] = np.random.default_rng([model.basis.method.seed, block.number]).random(
-        len(block)
-    )
-    numbers[:, 1] = np.arange(len(block))
-    numbers[:, 2], numbers[:, 3] = rows.weights, rows.squared_distances
-    numbers[:, 4] = squares[:, :retained] @ (1 / model.eigenvalues[:retained])
-    numbers[:, 5] = rows.q + squares[:, retained:].sum(axis=1)
-    numbers[:, 6:] = rows.scores
+    random = np.random.default_rng([model.basis.method.seed, block.number])
+    numbers = np.empty((len(block), 7 + model.n_components), order="F")
+    numbers[:, 0] = random.random(len(block))
+    numbers[:, 1], numbers[:, 2] = np.arange(len(block)), np.asarray(block.positions)
+    numbers[:, 3], numbers[:, 4] = rows.weights, rows.squared_distances
+    numbers[:, 5] = squares[:, :retained] @ (1 / model.eigenvalues[:retained])
+    numbers[:, 6] = rows.q + squares[:, retained:].sum(axis=1)
+    numbers[:, 7:] = rows.scores
     kept = _worth_keeping(numbers, n_axes)
     labels: Any = block.labels
     extras = pd.DataFrame(index=kept) if block.extras is None else block.extras.iloc[kept]
@@ -136,6 +165,6 @@ def _worth_keeping(numbers: Floats, n_axes: int) -> Indices:
     if len(numbers) <= SAMPLE_SIZE:
         return np.arange(len(numbers))
     kept = [np.argpartition(numbers[:, 0], SAMPLE_SIZE)[:SAMPLE_SIZE]]
-    for lowest_first in (*-numbers[:, 4 : 6 + n_axes].T, *numbers[:, 6 : 6 + n_axes].T):
+    for lowest_first in (*-numbers[:, 5 : 7 + n_axes].T, *numbers[:, 7 : 7 + n_axes].T):
         kept.append(np.argpartition(lowest_first, EXTREMES_OF_A_KIND)[:EXTREMES_OF_A_KIND])
     return np.unique(np.concatenate(kept))

@@ -11,10 +11,9 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.methods.clustering.record import Tree
 from eigenlens.methods.clustering.tables import ClusterTables
-from eigenlens.present.figures.cloud import axis_count
+from eigenlens.present.figures.cloud import axis_count, in_cloud
 from eigenlens.present.figures.colouring import MOST_GROUPS, by_category
 from eigenlens.present.figures.ordination import Ordination
-from eigenlens.present.figures.picking import in_cloud
 from eigenlens.present.figures.scores import score_plot
 from eigenlens.present.figures.style import (
     MUTED,

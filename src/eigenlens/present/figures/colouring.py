@@ -14,8 +14,7 @@ from eigenlens.data.block import Block
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.present.cells import label_text
-from eigenlens.present.figures.cloud import Cloud
-from eigenlens.present.figures.picking import in_cloud
+from eigenlens.present.figures.cloud import Cloud, in_cloud
 from eigenlens.present.figures.style import (
     BLUE,
     FAINT,

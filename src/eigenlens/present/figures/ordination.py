@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 
 from eigenlens.arrays import Floats
 from eigenlens.errors import InputError
-from eigenlens.fitting.run import keeping
 from eigenlens.interpret.components import shares
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.interpret.labels import component_position
@@ -18,7 +16,7 @@ from eigenlens.options import Names, as_names, check_choice, check_fraction, che
 from eigenlens.present.figures import colouring
 from eigenlens.present.figures.biplot import Scaling, biplot
 from eigenlens.present.figures.circle import circle_plot
-from eigenlens.present.figures.cloud import Cloud, axis_count, cloud_of
+from eigenlens.present.figures.cloud import Cloud, axis_count, cloud_of, reaching
 from eigenlens.present.figures.colouring import Colouring
 from eigenlens.present.figures.contributions import contributions_plot, largest_row_contributions
 from eigenlens.present.figures.loadings import Kind, diagram_plot, loadings_plot
@@ -30,7 +28,7 @@ from eigenlens.words import named
 
 @dataclass(frozen=True, eq=False)
 class Ordination:
-    """Draws one fit, and remembers what its figures share."""
+    """Draws one fit."""
 
     fit: Interpretation
 
@@ -146,12 +144,7 @@ class Ordination:
 
     def reaching(self, axes: Sequence[int]) -> Interpretation:
         """The fit, with more components if the axes lie beyond the retained ones."""
-        if max(axes) < self.fit.model.n_components:
-            return self.fit
-        count = max(max(axes) + 1, axis_count(self.fit.model))
-        if count not in self._wider:
-            self._wider[count] = Interpretation(keeping(self.fit.analysis, count))
-        return self._wider[count]
+        return Interpretation(reaching(self.fit.analysis, max(axes) + 1))
 
     def supplementary_rows(self, axes: Sequence[int]) -> pd.DataFrame | None:
         if self.fit.analysis.require_rows("A figure of the rows").held_out is None:
@@ -170,10 +163,6 @@ class Ordination:
         wanted = as_names(components)
         axes = self.axes(wanted, "This figure") or [*range(self.fit.model.n_components)]
         return self.reaching(axes).variables.loadings.iloc[:, axes], self.titles(axes)
-
-    @cached_property
-    def _wider(self) -> dict[int, Interpretation]:
-        return {}
 
 
 def check_marks(ellipses: float | None, labels: int | None) -> None:

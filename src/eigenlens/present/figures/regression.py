@@ -5,9 +5,8 @@ import pandas as pd
 
 from eigenlens.arrays import Floats
 from eigenlens.methods.regression.study import Study
-from eigenlens.present.figures.cloud import cloud_of
+from eigenlens.present.figures.cloud import cloud_of, in_cloud
 from eigenlens.present.figures.colouring import Colouring, Group
-from eigenlens.present.figures.picking import in_cloud
 from eigenlens.present.figures.scores import label_traces, point_traces
 from eigenlens.present.figures.style import (
     BLUE,

@@ -98,6 +98,7 @@ def _cloud(scores: Floats) -> Cloud:
         labels=pd.Index(places),
         columns=pd.DataFrame(index=places),
         places=places,
+        positions=places,
         sampled=np.isin(places, sample),
         n_rows=len(scores),
     )

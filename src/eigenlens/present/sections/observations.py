@@ -75,12 +75,11 @@ def _dominance(fit: Interpretation) -> Iterator[str]:
 
 
 def _worst_shown(fit: Interpretation) -> Iterator[str]:
-    extremes = fit.extremes
-    if extremes.mean_q > 1e-12 * fit.model.basis.total_variance:
-        label, q = name_text(extremes.worst_shown.index[0]), extremes.worst_shown["q"].iloc[0]
+    q, mean = fit.extremes.leaders["q"], fit.extremes.total_q / fit.extremes.count
+    if mean > 1e-12 * fit.model.basis.total_variance:
         yield (
-            f"Row {label} lies farthest from the components "
-            f"(q = {formatted(q)}, against an average of {formatted(extremes.mean_q)})."
+            f"Row {name_text(q.idxmax())} lies farthest from the components "
+            f"(q = {formatted(q.max())}, against an average of {formatted(mean)})."
         )
 
 
