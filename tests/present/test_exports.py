@@ -74,6 +74,20 @@ def test_text_stays_text_in_a_workbook(awkward, tmp_path):
     assert list(labels.map(unescape)) == list(awkward.observations.scores.index)
 
 
+def test_a_workbook_is_laid_out_for_reading_and_printing(penguins, tmp_path):
+    penguins.export(tmp_path / "all.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "all.xlsx")
+    summary, adequacy = book["Summary"], dict(list(book["adequacy"].rows)[1:])
+    assert summary["A3"].value == "Findings"
+    for cell in summary["B"]:
+        if cell.value:
+            assert summary.row_dimensions[cell.row].height > 15 * len(cell.value) / 110
+    assert all(sheet.sheet_properties.pageSetUpPr.fitToPage for sheet in book)
+    formats = {name.value: cell.number_format for name, cell in adequacy.items()}
+    assert "E+" in formats["bartlett_p_value"]
+    assert formats["kmo"] == "0.0000"
+
+
 def test_text_stays_text_in_csv(awkward, tmp_path):
     awkward.export(tmp_path)
     scores_of(awkward, tmp_path / "rows.csv")
@@ -87,8 +101,7 @@ def test_text_stays_text_in_csv(awkward, tmp_path):
 
 def test_a_table_too_long_for_a_sheet_is_refused(penguins, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 342)
-    unbuilt = property(lambda _: pytest.fail("The table was built before it was refused."))
-    monkeypatch.setattr(type(penguins.observations), "scores", unbuilt)
+    monkeypatch.setattr(workbook, "Workbook", lambda *_: pytest.fail("Writing began."))
     (tmp_path / "all.xlsx").write_text("earlier")
     with pytest.raises(el.InputError, match=r"342 rows.*folder of CSV"):
         penguins.export(tmp_path / "all.xlsx")

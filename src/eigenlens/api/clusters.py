@@ -1,6 +1,5 @@
 """Rows grouped by agglomeration."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -8,15 +7,13 @@ from typing import Any
 import pandas as pd
 
 from eigenlens.api.result import Result
-from eigenlens.data.block import Block
 from eigenlens.data.new_rows import open_new_rows
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.methods.clustering.record import ClusterRecord, Membership, Tree
 from eigenlens.methods.clustering.tables import ClusterTables
-from eigenlens.model.projection import Projected
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import RowColumns, Section
-from eigenlens.present.sections.clusters import clusters_section
+from eigenlens.present.sections.clusters import cluster_columns, clusters_section
 from eigenlens.writing import PathLike
 
 
@@ -99,9 +96,7 @@ class Clusters(Result):
     def _row_columns(self) -> list[RowColumns]:
         """With its tree, this is for the fitted rows; without, for new ones."""
         if self._tree is None:
-            return [partial(_columns, Membership.by_centres(self._analysis.model, self._record))]
-        return [partial(_columns, self._tree.membership)]
-
-
-def _columns(membership: Membership, block: Block, rows: Projected) -> dict[Hashable, Any]:
-    return {"cluster": membership.numbers(block)}
+            membership = Membership.by_centres(self._analysis.model, self._record)
+        else:
+            membership = self._tree.membership
+        return [partial(cluster_columns, membership)]

@@ -98,4 +98,4 @@ class Monitoring(Result):
         return [self._rows._analysis.path, self._path]
 
     def _sections(self) -> list[Section]:
-        return [monitoring_section(self._limits, self._tally, lambda: self.table)]
+        return [monitoring_section(self._limits, self._tally, self._rows._source)]

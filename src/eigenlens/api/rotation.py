@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,19 +10,16 @@ import pandas as pd
 from eigenlens.api.plots import plotly_figure
 from eigenlens.api.regression import Regression, regress_on
 from eigenlens.api.result import Result
-from eigenlens.data.block import Block
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import renamed
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.interpret.observations import project_new
 from eigenlens.methods.rotation.record import RotationRecord, rotated_terms
 from eigenlens.methods.rotation.tables import RotationTables
-from eigenlens.methods.terms import Terms
-from eigenlens.model.projection import Projected
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import RowColumns, Section
 from eigenlens.present.figures.rotation import RotatedFigures
-from eigenlens.present.sections.rotation import rotation_section
+from eigenlens.present.sections.rotation import rotated_columns, rotation_section
 from eigenlens.writing import PathLike
 
 if TYPE_CHECKING:
@@ -106,7 +103,7 @@ class Rotation(Result):
 
     def regress(self, y: Any) -> Regression:
         """Regress `y`, given as for `Fit.regress`, on the rotated scores."""
-        return regress_on(self._analysis, y, self._terms)
+        return regress_on(self._analysis, y, rotated_terms(self._analysis.model, self._record))
 
     @cached_property
     def _views(self) -> Interpretation:
@@ -116,10 +113,6 @@ class Rotation(Result):
     def _tables(self) -> RotationTables:
         return RotationTables(self._analysis, self._record)
 
-    @property
-    def _terms(self) -> Terms:
-        return rotated_terms(self._analysis.model, self._record)
-
     def _inputs(self) -> list[PathLike | None]:
         return [self._analysis.path]
 
@@ -127,7 +120,7 @@ class Rotation(Result):
         return [rotation_section(self._views, self._tables)]
 
     def _row_columns(self) -> list[RowColumns]:
-        return [partial(_columns, self._terms)]
+        return [rotated_columns(self._analysis.model, self._record)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +151,3 @@ class RotatedPlots:
     def loadings(self) -> "go.Figure":
         """The standardised loadings: a heat map sorted by main component, or lines for spectra."""
         return plotly_figure(self._figures.loadings())
-
-
-def _columns(terms: Terms, block: Block, rows: Projected) -> dict[Hashable, Any]:
-    return dict(zip(terms.names, terms.of(rows.scores).T.copy(), strict=True))

@@ -45,9 +45,7 @@ class Projection(View):
     @property
     def cos2(self) -> pd.DataFrame:
         """The part of each row that a component shows: score² / squared distance."""
-        return self._table(
-            lambda rows: np.square(rows.scores) * ratio(np.ones(1), rows.squared_distances)[:, None]
-        )
+        return self._table(row_cos2)
 
     @property
     def squared_distances(self) -> pd.Series:
@@ -99,12 +97,19 @@ class Observations(Projection):
     @property
     def contributions(self) -> pd.DataFrame:
         """Each row's part in a component: weight x score², over the sum. Columns sum to 1."""
-        totals = self._sums_of_squares
-        return self._table(lambda rows: np.square(rows.scores) / totals * rows.weights[:, None])
+        return self._table(partial(row_contributions, self._sums_of_squares))
 
     @cached_property
     def _sums_of_squares(self) -> Floats:
         return self._projected.total(lambda rows: rows.weights @ np.square(rows.scores))
+
+
+def row_cos2(rows: Projected) -> Floats:
+    return np.square(rows.scores) * ratio(np.ones(1), rows.squared_distances)[:, None]
+
+
+def row_contributions(sums_of_squares: Floats, rows: Projected) -> Floats:
+    return np.square(rows.scores) / sums_of_squares * rows.weights[:, None]
 
 
 def project_new(analysis: Analysis, data: Any, options: ReadOptions) -> Projection:

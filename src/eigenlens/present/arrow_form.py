@@ -1,6 +1,5 @@
 """Labelled columns as Arrow tables, and those as CSV in which text stays text."""
 
-from collections.abc import Hashable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -15,14 +14,15 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+\-]\d*\.?\d+$"
 
 
-def arrow_table(labels: pd.Index, columns: Iterable[tuple[Hashable, Any]]) -> pa.Table:
+def arrow_table(table: pd.DataFrame) -> pa.Table:
     """The labels, a column for each of their levels, and then the columns."""
+    labels = table.index
     levels = [
         ("row" if name is None else name, labels.get_level_values(level))
         for level, name in enumerate(labels.names)
     ]
     names: dict[str, pa.Array] = {}
-    for name, values in (*levels, *columns):
+    for name, values in (*levels, *table.items()):
         text = label_text(name)
         while text in names:
             text += "_"

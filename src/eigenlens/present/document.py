@@ -12,7 +12,9 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import pandas as pd
 
 from eigenlens.data.block import Block
+from eigenlens.data.source import Source
 from eigenlens.model.projection import Projected
+from eigenlens.model.record import Model
 from eigenlens.writing import PathLike
 
 Style: TypeAlias = Literal["number", "fixed", "percent", "small percent", "count", "p"]
@@ -20,7 +22,7 @@ Style: TypeAlias = Literal["number", "fixed", "percent", "small percent", "count
 to two digits; whole; a p-value."""
 
 RowColumns: TypeAlias = Callable[[Block, Projected], Mapping[Hashable, Any]]
-"""Named columns for a file of scores, each with a value per row of the block. It must pickle."""
+"""Named columns, each with a value per row of the block. It must pickle."""
 
 Choices: TypeAlias = Mapping[str, Mapping[str, Mapping[str, Any]]]
 """For each menu's caption, its entries, each with keywords for `draw`. The first is the default."""
@@ -50,6 +52,17 @@ class Prose:
 
 
 @dataclass(frozen=True)
+class RowTable:
+    """A table with a line for each row of `source`, which exports write as they read the rows."""
+
+    model: Model
+    source: Source
+    columns: RowColumns
+    length: int | None = None
+    """Its number of rows, where that can be known beforehand."""
+
+
+@dataclass(frozen=True)
 class Exhibit:
     """A table."""
 
@@ -58,15 +71,14 @@ class Exhibit:
     title: str
     guide: str
     """A line on how to read it."""
-    build: Callable[[], pd.DataFrame]
+    build: Callable[[], pd.DataFrame | RowTable]
+    """Only exports take a `RowTable`."""
     style: Style = "number"
     styles: Mapping[Hashable, Style] = field(default_factory=dict)
     """For the columns that differ from `style`."""
     depth: Depth = Depth.REPORT
     per_row: bool = False
-    """Whether it has a row for each observation. JSON leaves such tables out."""
-    length: Callable[[], int] | None = None
-    """Its number of rows, where that is much cheaper to find than the table."""
+    """Whether it is about single observations. The JSON of a command leaves such tables out."""
     priority: Callable[[pd.DataFrame], Any] | None = None
     """A number for each row: the highest are shown if not all can be. Else the first are."""
     dim_below: float | None = None
@@ -76,14 +88,10 @@ class Exhibit:
     headings: Mapping[Hashable, str] = field(default_factory=dict)
     """What a summary or report calls a column, where its name is one for programs."""
 
-    def whole(self) -> pd.DataFrame:
-        """The table in memory, also where `build` gives a lazy one."""
-        table = self.build()
-        return table if isinstance(table, pd.DataFrame) else table.compute()
-
     def shortened(self, rows: int, columns: int) -> tuple[pd.DataFrame, str]:
         """At most so much of the table, and a remark on what is left out."""
-        table = self.whole()
+        table = self.build()
+        assert isinstance(table, pd.DataFrame)
         n, p = table.shape
         remarks = []
         if n > rows:
@@ -98,6 +106,12 @@ class Exhibit:
             table = table.iloc[:, :columns]
             remarks.append(f"the first {columns} of {p:,} columns")
         return table, f"Showing {' and '.join(remarks)}." if remarks else ""
+
+
+def row_exhibit(
+    name: str, title: str, guide: str, build: Callable[[], RowTable], style: Style = "number"
+) -> Exhibit:
+    return Exhibit(name, title, guide, build, style, depth=Depth.EXPORT, per_row=True)
 
 
 @dataclass(frozen=True)
@@ -143,6 +157,9 @@ class Document:
     """What JSON gives beside the tables."""
     inputs: Sequence[PathLike | None] = ()
     """The files that the results come from, which nothing may be written over."""
+
+    def findings(self) -> list[str]:
+        return list(dict.fromkeys(text for section in self.sections for text in section.findings()))
 
 
 def exhibits(sections: Iterable[Section]) -> Iterator[Exhibit]:

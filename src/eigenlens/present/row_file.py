@@ -1,22 +1,22 @@
 """A file with a line for each row, written as the rows are read."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
-from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
-from eigenlens.model.projection import project
 from eigenlens.model.record import Model
 from eigenlens.present.arrow_form import arrow_table, csv_bytes
 from eigenlens.present.document import RowColumns
 from eigenlens.present.folders import check_file
+from eigenlens.present.parts import component_columns, row_parts
 from eigenlens.threads import in_threads
 from eigenlens.writing import PathLike, whole_file
 
@@ -38,32 +38,19 @@ def write_scores(
 ) -> None:
     """Each row's label, its scores and the columns of `more`, as CSV or Parquet."""
     suffix = check_row_file(path, inputs).suffix.lower()
+    columns: list[RowColumns] = [
+        partial(component_columns, model.component_names(), attrgetter("scores")),
+        *more,
+    ]
     with (
         whole_file(path, inputs) as draft,
-        closing(source.labelled(partial(_columns, model, more))) as parts,  # type: ignore[type-var]
+        closing(row_parts(model, source, columns)) as blocks,  # type: ignore[type-var]
     ):
-        tables = _filled(arrow_table(*part) for part in parts)
+        tables = (arrow_table(pd.concat(parts, axis=1)) for parts in blocks)
         if suffix == ".csv":
             _write_csv(draft, tables, source.threads)
         else:
             _write_parquet(draft, tables)
-
-
-def _columns(model: Model, more: Sequence[RowColumns], block: Block) -> list[tuple[Hashable, Any]]:
-    rows = project(model, block)
-    scores = zip(model.component_names(), rows.scores.T.copy(), strict=True)
-    return [*scores, *(pair for function in more for pair in function(block, rows).items())]
-
-
-def _filled(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """An empty block does not tell the columns' types, so it counts only if all are empty."""
-    any_rows = False
-    for table in tables:
-        if len(table):
-            any_rows = True
-            yield table
-    if not any_rows:
-        yield table
 
 
 def _write_csv(path: Path, tables: Iterator[pa.Table], threads: int | None) -> None:

@@ -37,14 +37,13 @@ def report_html(document: Document) -> str:
         blocks = [block for item in section.up_to(Depth.REPORT) if (block := _block(item, store))]
         if blocks:
             sections.append((harmless(section.title), blocks))
-    findings = [harmless(text) for section in document.sections for text in section.findings()]
     return (
         templates()
         .get_template("report.html")
         .render(
             title=harmless(document.title),
             version=__version__,
-            findings=list(dict.fromkeys(findings)),
+            findings=[harmless(text) for text in document.findings()],
             sections=sections,
             figures=store.json(),
             plotly=_plotly_script(),

@@ -1,15 +1,29 @@
 """Which rows belong together."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eigenlens.data.block import Block
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.methods.clustering.linkage import count_at_largest_jump
+from eigenlens.methods.clustering.record import Membership
 from eigenlens.methods.clustering.tables import ClusterTables
+from eigenlens.model.projection import Projected
 from eigenlens.present.cells import formatted, label_text, name_text
-from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.document import (
+    Chart,
+    Depth,
+    Exhibit,
+    Item,
+    Prose,
+    RowTable,
+    Section,
+    row_exhibit,
+)
 from eigenlens.present.figures.clusters import cluster_scores, dendrogram
 from eigenlens.present.sections.meaning import strongest
 from eigenlens.words import counted, joined
@@ -91,14 +105,18 @@ def _tree_items(analysis: Analysis, tables: ClusterTables) -> Iterator[Item]:
         depth=Depth.EXPORT,
         per_row=tables.record.sizes.sum() > MOST_ROWS_LISTED,
     )
-    yield Exhibit(
+    source = analysis.require_rows("Cluster labels").source
+    columns = partial(cluster_columns, tables.require_tree("Cluster labels").membership)
+    yield row_exhibit(
         "cluster_labels",
         "Cluster of each row",
         "Clusters are numbered from the largest.",
-        lambda: tables.labels().to_frame(),
-        depth=Depth.EXPORT,
-        per_row=True,
+        lambda: RowTable(analysis.model, source, columns),
     )
+
+
+def cluster_columns(membership: Membership, block: Block, rows: Projected) -> dict[Hashable, Any]:
+    return {"cluster": membership.numbers(block)}
 
 
 def _space(tables: ClusterTables) -> str:

@@ -1,16 +1,28 @@
 """Which rows are out of control, and why."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eigenlens.data.source import Source
 from eigenlens.errors import InputError
 from eigenlens.methods.monitoring.limits import TOO_MANY_PART, Limits
 from eigenlens.methods.monitoring.tally import FAR, Tally, labels_of
+from eigenlens.methods.monitoring.verdicts import verdict_columns
 from eigenlens.present.cells import name_text
-from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.document import (
+    Chart,
+    Depth,
+    Exhibit,
+    Item,
+    Prose,
+    RowTable,
+    Section,
+    row_exhibit,
+)
 from eigenlens.present.figures.control import control_chart
 from eigenlens.present.figures.style import Figure
 from eigenlens.words import counted, joined, quoted
@@ -29,10 +41,8 @@ Q_METHODS = {
 }
 
 
-def monitoring_section(
-    limits: Limits, found: Tally, table: Callable[[], pd.DataFrame] | None = None
-) -> Section:
-    """`table` gives the verdict on every row, for exports."""
+def monitoring_section(limits: Limits, found: Tally, source: Source | None = None) -> Section:
+    """With the `source` of the rows, exports give the verdict on each."""
     items: list[Item] = [
         Prose(lambda: [" ".join(_verdict(limits, found)), *_remarks(limits, found)]),
         Exhibit(
@@ -68,18 +78,16 @@ def monitoring_section(
                 "count",
             ),
         ]
-    if table is not None:
+    if source is not None:
         guide = "t2 and q of each row, and whether they exceed its limits."
-        items.append(
-            Exhibit("monitoring", "Monitoring", guide, table, depth=Depth.EXPORT, per_row=True)
-        )
+        table = RowTable(limits.model, source, partial(verdict_columns, limits), found.rows)
+        items.append(row_exhibit("monitoring", "Monitoring", guide, lambda: table))
     title = "Monitoring of new rows" if limits.new_rows else "Monitoring of the fitted rows"
     return Section(
         title,
         items,
         lambda: [" ".join(_verdict(limits, found))],
         lambda: [_method(limits, found)],
-        () if limits.new_rows else ("--monitor",),
     )
 
 

@@ -1,13 +1,27 @@
 """The rows that stand out, and the tables of all rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
+from operator import attrgetter
+from typing import Any
 
-import pandas as pd
-
+from eigenlens.arrays import Floats
+from eigenlens.data.block import Block
 from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.interpret.observations import row_contributions, row_cos2
+from eigenlens.model.projection import Projected, t2
+from eigenlens.model.record import Model
 from eigenlens.present.cells import formatted, name_text
-from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section, Style
+from eigenlens.present.document import (
+    Exhibit,
+    Item,
+    Prose,
+    RowColumns,
+    RowTable,
+    Section,
+    row_exhibit,
+)
+from eigenlens.present.parts import component_columns
 from eigenlens.present.sections.charts import row_charts
 from eigenlens.words import joined
 
@@ -17,11 +31,6 @@ DOMINANT_SHARE = 0.25
 
 
 def observations_section(fit: Interpretation) -> Section:
-    rows = fit.observations
-
-    def distances() -> pd.DataFrame:
-        return rows.squared_distances.to_frame().assign(t2=rows.t2, q=rows.q)
-
     items: list[Item] = [
         Prose(lambda: [" ".join([*_weightiest(fit), *_dominance(fit), *_worst_shown(fit)])]),
         *row_charts(fit),
@@ -34,26 +43,50 @@ def observations_section(fit: Interpretation) -> Section:
             styles={"contribution": "small percent"},
             per_row=True,
         ),
+        *_row_tables(fit),
     ]
-    tables = {
-        "scores": ("Scores", "Each row's place on each component.", lambda: rows.scores),
-        "row_cos2": ("Cos2 of the rows", "The part that a component shows.", lambda: rows.cos2),
-        "row_contributions": (
-            "Contributions of the rows",
-            "Each row's part in a component.",
-            lambda: rows.contributions,
-        ),
-        "distances": (
-            "Distances",
-            "From the centre, and within and from the components.",
-            distances,
-        ),
-    }
-    of_rows = partial(Exhibit, depth=Depth.EXPORT, per_row=True, length=lambda: fit.extremes.count)
-    for name, (title, guide, build) in tables.items():
-        style: Style = "small percent" if name.startswith("row_") else "number"
-        items.append(of_rows(name, title, guide, build, style))
     return Section("The observations", items, lambda: _dominance(fit))
+
+
+def _row_tables(fit: Interpretation) -> Iterator[Exhibit]:
+    model, source = fit.model, fit.analysis.require_rows("Row results").source
+
+    def table(columns: RowColumns) -> RowTable:
+        return RowTable(model, source, columns, fit.extremes.count)
+
+    def by_component(pick: Callable[[Projected], Floats]) -> RowTable:
+        return table(partial(component_columns, model.component_names(), pick))
+
+    yield row_exhibit(
+        "scores",
+        "Scores",
+        "Each row's place on each component.",
+        lambda: by_component(attrgetter("scores")),
+    )
+    yield row_exhibit(
+        "row_cos2",
+        "Cos2 of the rows",
+        "The part of each row that a component shows.",
+        lambda: by_component(row_cos2),
+        "percent",
+    )
+    yield row_exhibit(
+        "row_contributions",
+        "Contributions of the rows",
+        "Each row's part in a component.",
+        lambda: by_component(partial(row_contributions, fit.extremes.inertias)),
+        "small percent",
+    )
+    yield row_exhibit(
+        "distances",
+        "Distances",
+        "From the centre, and within and from the components.",
+        lambda: table(partial(_distances, model)),
+    )
+
+
+def _distances(model: Model, block: Block, rows: Projected) -> dict[Hashable, Any]:
+    return {"squared_distance": rows.squared_distances, "t2": t2(model, rows.scores), "q": rows.q}
 
 
 def _weightiest(fit: Interpretation) -> Iterator[str]:

@@ -1,18 +1,30 @@
 """Whether the components predict a response."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from eigenlens.arrays import Floats
+from eigenlens.data.block import Block
 from eigenlens.errors import InputError
 from eigenlens.methods.regression.comparison import COMPONENTS, LEAST_SQUARES
 from eigenlens.methods.regression.study import Study
 from eigenlens.methods.regression.validation import DEFAULT_FOLDS
+from eigenlens.model.projection import Projected
 from eigenlens.present.cells import formatted, name_text, p_value_text
-from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.document import (
+    Chart,
+    Depth,
+    Exhibit,
+    Item,
+    Prose,
+    RowTable,
+    Section,
+    row_exhibit,
+)
 from eigenlens.present.figures.regression import regression_plot, validation_plot
 from eigenlens.words import counted, joined
 
@@ -106,17 +118,20 @@ def _validation_items(story: "_Story") -> Iterator[Item]:
             rmsep.to_frame,
             depth=Depth.EXPORT,
         )
-    yield Exhibit(
+    columns = partial(_fitted_columns, study.outcomes())
+    yield row_exhibit(
         "regression_rows",
         "Fitted values",
         "Each row's response, its prediction and the difference.",
-        lambda: study.rows.table(
-            lambda rows: np.column_stack([rows, rows[:, 0] - rows[:, 1]]),
-            ["observed", "fitted", "residual"],
-        ),
-        depth=Depth.EXPORT,
-        per_row=True,
+        lambda: RowTable(study.model, study.validation.response.source, columns),
     )
+
+
+def _fitted_columns(
+    outcomes: Callable[[Block], Floats], block: Block, rows: Projected
+) -> dict[Hashable, Any]:
+    observed, fitted = outcomes(block).T
+    return {"observed": observed, "fitted": fitted, "residual": observed - fitted}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,33 @@
 """What the rotated components mean."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from eigenlens.arrays import Floats
 from eigenlens.interpret.interpretation import Interpretation
+from eigenlens.methods.rotation.record import RotationRecord, rotated_terms
 from eigenlens.methods.rotation.tables import RotationTables
+from eigenlens.methods.terms import Terms
+from eigenlens.model.projection import Projected
+from eigenlens.model.record import Model
 from eigenlens.present.cells import name_text
-from eigenlens.present.document import Chart, Choices, Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.document import (
+    Chart,
+    Choices,
+    Depth,
+    Exhibit,
+    Item,
+    Prose,
+    RowColumns,
+    RowTable,
+    Section,
+    row_exhibit,
+)
 from eigenlens.present.figures.cloud import MOST_AXES
 from eigenlens.present.figures.rotation import RotatedFigures
+from eigenlens.present.parts import component_columns
 from eigenlens.present.readings import component_sentences
 from eigenlens.present.sections.charts import plane_menu
 from eigenlens.present.sections.meaning import MOST_DESCRIBED, strongest
@@ -83,6 +101,14 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
     return Section(TITLE, items, lambda: _findings(tables), lambda: _method(tables), flags)
 
 
+def rotated_columns(model: Model, record: RotationRecord) -> RowColumns:
+    return partial(component_columns, record.names, partial(_turned, rotated_terms(model, record)))
+
+
+def _turned(terms: Terms, rows: Projected) -> Floats:
+    return terms.of(rows.scores)
+
+
 def _opening(tables: RotationTables) -> str:
     record, share = tables.record, tables.variance()["cumulative_share"].iloc[-1]
     kind = "may now correlate" if record.oblique else "stay uncorrelated"
@@ -138,6 +164,7 @@ def _oblique_tables(tables: RotationTables) -> Iterator[Exhibit]:
 
 
 def _row_items(fit: Interpretation, tables: RotationTables, figures: RotatedFigures) -> list[Item]:
+    source = fit.analysis.require_rows("Rotated scores").source
     return [
         Chart(
             "rotated_scores",
@@ -146,13 +173,11 @@ def _row_items(fit: Interpretation, tables: RotationTables, figures: RotatedFigu
             figures.scores,
             choices=lambda: _planes(tables),
         ),
-        Exhibit(
+        row_exhibit(
             "rotated_scores",
             "Rotated scores",
             "Each has variance 1.",
-            lambda: tables.scores(fit.observations),
-            depth=Depth.EXPORT,
-            per_row=True,
+            lambda: RowTable(fit.model, source, rotated_columns(fit.model, tables.record)),
         ),
     ]
 

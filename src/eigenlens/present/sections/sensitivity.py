@@ -1,15 +1,28 @@
 """Whether the components survive the loss of their most influential rows."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eigenlens.methods.stability.influence import Influence, influence_table
+from eigenlens.data.block import Block
+from eigenlens.methods.stability.influence import Influence
 from eigenlens.methods.stability.sensitivity import STABLE_ANGLE, Comparison, dominant_share
+from eigenlens.model.projection import Projected
 from eigenlens.present.cells import name_text
-from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section, Style
+from eigenlens.present.document import (
+    Chart,
+    Depth,
+    Exhibit,
+    Item,
+    Prose,
+    RowTable,
+    Section,
+    Style,
+    row_exhibit,
+)
 from eigenlens.present.figures.stability import influence_bars, loadings_compared
 from eigenlens.words import joined
 
@@ -104,8 +117,15 @@ def _influence_items(influence: Influence, found: Comparison) -> Iterator[Item]:
         per_row=True,
         headings={"largest_turn": "largest turn"},
     )
-    table = partial(influence_table, found.before, influence)
-    yield Exhibit("influence", "Influence", guide, table, depth=Depth.EXPORT, per_row=True)
+    source = found.before.require_rows("Influence").source
+    table = RowTable(found.before.model, source, partial(_influence_columns, influence))
+    yield row_exhibit("influence", "Influence", guide, lambda: table)
+
+
+def _influence_columns(found: Influence, block: Block, rows: Projected) -> dict[Hashable, Any]:
+    *effects, exact = found.of_block(block).T
+    columns: dict[Hashable, Any] = dict(zip(found.columns, effects, strict=True))
+    return columns | ({"exact": exact > 0} if found.screened else {})
 
 
 def _rows(found: Comparison) -> str:
