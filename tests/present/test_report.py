@@ -21,8 +21,8 @@ def text_of(fit):
     return html.unescape(re.sub("<[^>]+>", " ", page[page.index("<main>") : page.index("</main>")]))
 
 
-def reproduction(fit):
-    return fit._document().sections[-1].items[-1].write()[0]
+def reproduction(fit, *results):
+    return "\n".join(fit._document(*results).sections[-1].items[-1].write())
 
 
 def test_findings_come_first_and_the_method_last(penguins):
@@ -58,12 +58,49 @@ def test_the_command_reproduces_the_fit(options, monkeypatch, tmp_path):
     assert_close(pd.read_csv(tmp_path / "s.csv", index_col=0), fit.observations.scores)
 
 
+def test_the_command_names_the_results_that_it_can_make():
+    fit = el.pca(r_path("usarrests"), supplementary=["Murder"], n_components=2)
+    rotated = fit.rotate("promax").rename({"RC1": "crime"})
+    results = [rotated, rotated.regress("Murder"), fit.cluster(3), fit.sensitivity(), fit.monitor()]
+    assert reproduction(fit, *results, fit.bootstrap()) == (
+        "eigenlens analyze usarrests.csv --n-components 2 --rotate promax --regress Murder "
+        "--cluster ward --n-clusters 3 --sensitivity --monitor --bootstrap"
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda fit: [fit.rotate(), fit.regress("Murder")],
+        lambda fit: [fit.rotate().regress("Murder")],
+        lambda fit: [fit.rotate(), fit.rotate("promax").regress("Murder")],
+        lambda fit: [fit.rotate(), fit.rotate("promax")],
+        lambda fit: [fit.rotate(normalize=False)],
+        lambda fit: [fit.keep(3).rotate()],
+        lambda fit: [fit.regress("Murder", standardized=True)],
+        lambda fit: [fit.regress("Murder", 1)],
+        lambda fit: [fit.cluster(on="data")],
+        lambda fit: [fit.bootstrap(seed=1)],
+        lambda fit: [fit.monitor(confidence=0.99)],
+        lambda fit: [fit.monitor(r_path("usarrests"))],
+        lambda fit: [fit.sensitivity(["Alaska", "Ohio"])],
+    ],
+)
+def test_what_no_command_can_make_is_reproduced_by_calls(make, monkeypatch):
+    monkeypatch.chdir(r_path("usarrests").parent)
+    fit = el.pca("usarrests.csv", supplementary=["Murder"], n_components=2)
+    results, names = make(fit), {"eigenlens": el}
+    first, *others = reproduction(fit, *results).splitlines()
+    exec(first, names)
+    assert [eval(line, names).summary() for line in others] == [r.summary() for r in results]
+
+
 def test_a_fit_of_a_frame_or_matrix_is_reproduced_by_a_call():
     table = r_table("usarrests")
     fit = el.pca(table, weights=np.arange(1.0, 51), exclude="Rape").keep(1)
-    call = "eigenlens.pca(data, n_components=1, exclude=['Rape'], weights=weights)"
+    call = "fit = eigenlens.pca(data, n_components=1, exclude=['Rape'], weights=weights)"
     assert reproduction(fit) == call
-    call = "eigenlens.pca_from_matrix(matrix, n_observations=50)"
+    call = "fit = eigenlens.pca_from_matrix(matrix, n_observations=50)"
     assert reproduction(el.pca_from_matrix(table.corr(), 50)) == call
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -29,6 +30,7 @@ from eigenlens.methods.stability.sensitivity import sensitivity
 from eigenlens.model.calibration import Calibration
 from eigenlens.options import ClusterSpace, Linkage, ReadOptions, RotationMethod
 from eigenlens.present.document import Document, Section
+from eigenlens.present.reproduction import Recipe
 from eigenlens.present.sections.fit import fit_document, fit_sections
 from eigenlens.writing import PathLike
 
@@ -143,11 +145,13 @@ class Fit(Result):
     def sensitivity(self, drop: Any = None) -> "Sensitivity[Fit]":
         """Refit without the rows labelled `drop`, or else the influential ones, and compare."""
         found = sensitivity(self._analysis, drop)
-        return Sensitivity(found, Fit(found.after))
+        return Sensitivity(found, Fit(found.after), _recipe=self._by("sensitivity", drop=drop))
 
     def bootstrap(self, draws: int = 1000, confidence: float = 0.95, seed: int = 0) -> Bootstrap:
         """Confidence intervals for the retained eigenvalues and loadings."""
-        return Bootstrap(bootstrap(self._analysis, draws, confidence, seed), self._analysis.path)
+        found = bootstrap(self._analysis, draws, confidence, seed)
+        recipe = self._by("bootstrap", draws=draws, confidence=confidence, seed=seed)
+        return Bootstrap(found, self._analysis.path, _recipe=recipe)
 
     def rotate(self, method: RotationMethod = "varimax", normalize: bool = True) -> "Rotation":
         """Turn the retained components so that each follows a few variables.
@@ -158,7 +162,9 @@ class Fit(Result):
         from eigenlens.api.rotation import Rotation
         from eigenlens.methods.rotation.record import rotate
 
-        return Rotation(self._analysis, rotate(self._analysis.model, method, normalize))
+        record = rotate(self._analysis.model, method, normalize)
+        recipe = self._by("rotate", method=method, normalize=normalize)
+        return Rotation(self._analysis, record, _recipe=recipe)
 
     def regress(
         self, y: Any, n_components: int | Literal["cv"] | None = None, standardized: bool = False
@@ -170,7 +176,8 @@ class Fit(Result):
         """
         from eigenlens.api.regression import regress_on_leading
 
-        return regress_on_leading(self._analysis, y, n_components, standardized)
+        recipe = self._by("regress", y=y, n_components=n_components, standardized=standardized)
+        return regress_on_leading(self._analysis, y, n_components, standardized, recipe)
 
     def cluster(
         self, n_clusters: int | None = None, method: Linkage = "ward", on: ClusterSpace = "scores"
@@ -183,21 +190,27 @@ class Fit(Result):
         from eigenlens.api.clusters import Clusters
         from eigenlens.methods.clustering.building import cluster
 
-        return Clusters(self._analysis, *cluster(self._analysis, n_clusters, method, on))
+        found = cluster(self._analysis, n_clusters, method, on)
+        recipe = self._by("cluster", n_clusters=n_clusters, method=method, on=on)
+        return Clusters(self._analysis, *found, _recipe=recipe)
 
     def monitor(self, new: Any = None, confidence: float = 0.95, **reading: Any) -> Monitoring:
         """Judge `new` rows, or else the fitted ones, against control limits for t2 and q.
 
         `new` and `reading` are as for `project`.
         """
+        path = new if isinstance(new, str | os.PathLike) else None
+        name = Path(path).name if path else new
+        recipe = self._by("monitor", new=name, confidence=confidence, **reading)
         if new is None:
             rows = self.observations
-            return Monitoring(limits_for_fitted_rows(self._analysis, confidence), rows)
+            return Monitoring(
+                limits_for_fitted_rows(self._analysis, confidence), rows, _recipe=recipe
+            )
         if isinstance(new, float):
             raise InputError(f"monitor takes the new rows first. Did you mean confidence={new}?")
         limits = limits_for_new_rows(self._analysis, self._calibration, confidence)
-        path = new if isinstance(new, str | os.PathLike) else None
-        return Monitoring(limits, self.project(new, **reading), path)
+        return Monitoring(limits, self.project(new, **reading), path, _recipe=recipe)
 
     def save(self, path: PathLike, *results: Result) -> None:
         """Write the model, without its rows, to one file for `load` and `eigenlens apply`.
@@ -216,6 +229,9 @@ class Fit(Result):
     def _views(self) -> Interpretation:
         return Interpretation(self._analysis)
 
+    def _by(self, call: str, /, **arguments: Any) -> Recipe:
+        return Recipe(self._analysis).then(call, **arguments)
+
     def _inputs(self) -> list[PathLike | None]:
         return [self._analysis.path]
 
@@ -223,4 +239,5 @@ class Fit(Result):
         return fit_sections(self._views)
 
     def _document(self, *results: Result) -> Document:
-        return fit_document(self._views, sections_of(self, *results))
+        recipes = [r._recipe for r in results if isinstance(r, Result) and r._recipe]
+        return fit_document(self._views, sections_of(self, *results), recipes)

@@ -29,6 +29,7 @@ from eigenlens.model.projection import Projected
 from eigenlens.model.record import Model
 from eigenlens.options import ReadOptions
 from eigenlens.present.document import RowColumns, Section
+from eigenlens.present.reproduction import Recipe
 from eigenlens.present.sections.regression import regression_section
 from eigenlens.writing import PathLike
 
@@ -159,21 +160,25 @@ class Regression(Result):
         return [partial(_columns, self._analysis.model, self._record)]
 
 
-def regress_on(analysis: Analysis, y: Any, terms: Terms) -> Regression:
+def regress_on(analysis: Analysis, y: Any, terms: Terms, recipe: Recipe | None) -> Regression:
     response = open_response(analysis, y)
     record = regress(analysis.model, response, terms)
-    return _announced(Regression(analysis, record, response), response)
+    return _announced(Regression(analysis, record, response, _recipe=recipe), response)
 
 
 def regress_on_leading(
-    analysis: Analysis, y: Any, count: int | Literal["cv"] | None, standardized: bool
+    analysis: Analysis,
+    y: Any,
+    count: int | Literal["cv"] | None,
+    standardized: bool,
+    recipe: Recipe,
 ) -> Regression:
     response, choice = open_response(analysis, y), None
     if isinstance(count, str) and count == "cv":
         choice = choose_count(analysis, response)
         count = choice.count
     record = regress_on_components(analysis, response, count, standardized)
-    return _announced(Regression(analysis, record, response, choice), response)
+    return _announced(Regression(analysis, record, response, choice, _recipe=recipe), response)
 
 
 def _announced(regression: Regression, response: Response) -> Regression:

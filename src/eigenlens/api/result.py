@@ -3,19 +3,23 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from eigenlens.errors import InputError
 from eigenlens.present import terminal
 from eigenlens.present.document import Document, RowColumns, Section
+from eigenlens.present.reproduction import Recipe
 from eigenlens.present.sections.table import table_section
 from eigenlens.writing import PathLike
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result(ABC):
     """A result with sections of its own in summaries, reports and exports."""
+
+    _recipe: Recipe | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def _sections(self) -> list[Section]: ...

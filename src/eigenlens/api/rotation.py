@@ -99,11 +99,13 @@ class Rotation(Result):
     def rename(self, names: Mapping[Hashable, Hashable]) -> "Rotation":
         """The same rotation with named components: `rotated.rename({"RC1": "speed"})`."""
         new = tuple(renamed(self._record.names, names))
-        return Rotation(self._analysis, replace(self._record, names=new))
+        return replace(self, _record=replace(self._record, names=new))
 
     def regress(self, y: Any) -> Regression:
         """Regress `y`, given as for `Fit.regress`, on the rotated scores."""
-        return regress_on(self._analysis, y, rotated_terms(self._analysis.model, self._record))
+        terms = rotated_terms(self._analysis.model, self._record)
+        recipe = self._recipe and self._recipe.then("regress", y=y)
+        return regress_on(self._analysis, y, terms, recipe)
 
     @cached_property
     def _views(self) -> Interpretation:

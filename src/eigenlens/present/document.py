@@ -140,8 +140,6 @@ class Section:
     """The section's conclusions in a sentence or two, for the top of a report."""
     method: Callable[[], Iterable[str]] = tuple
     """Sentences for the report's method paragraph, in the past tense."""
-    flags: Sequence[str] = ()
-    """What the command that reproduces the fit needs for this section: ("--rotate", "promax")."""
 
     def up_to(self, depth: Depth) -> list[Item]:
         return [item for item in self.items if item.depth <= depth]

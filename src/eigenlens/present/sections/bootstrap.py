@@ -55,7 +55,6 @@ def bootstrap_section(found: Intervals) -> Section:
         items,
         lambda: [" ".join(_verdict(found))],
         lambda: [method],
-        ("--bootstrap",),
     )
 
 

@@ -63,15 +63,11 @@ def clusters_section(analysis: Analysis, tables: ClusterTables) -> Section:
             depth=Depth.EXPORT,
         ),
     ]
-    flags = ["--cluster", record.method]
-    if not record.chosen:
-        flags += ["--n-clusters", str(len(record.sizes))]
     return Section(
         "Which rows belong together",
         items,
         lambda: _findings(analysis, tables),
         lambda: _method(tables),
-        flags if record.on == "scores" else (),
     )
 
 

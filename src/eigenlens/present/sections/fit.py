@@ -6,6 +6,7 @@ from pathlib import Path
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.document import Document, Section
 from eigenlens.present.json_form import fit_fields
+from eigenlens.present.reproduction import Recipe
 from eigenlens.present.sections.adequacy import adequacy_section
 from eigenlens.present.sections.data import data_section
 from eigenlens.present.sections.meaning import meaning_section
@@ -27,10 +28,9 @@ def fit_sections(fit: Interpretation) -> list[Section]:
     return [section for section in sections if section.items]
 
 
-def fit_document(fit: Interpretation, sections: list[Section]) -> Document:
+def fit_document(fit: Interpretation, sections: list[Section], recipes: list[Recipe]) -> Document:
     """`sections` are the fit's own, and those of any results made from it."""
     path = None if fit.analysis.path == "-" else fit.analysis.path
     title = "Principal components" + (f" of {Path(path).name}" if path else "")
-    return Document(
-        title, [*sections, method_section(fit.analysis, sections)], partial(fit_fields, fit), [path]
-    )
+    method = method_section(fit.analysis, sections, recipes)
+    return Document(title, [*sections, method], partial(fit_fields, fit), [path])

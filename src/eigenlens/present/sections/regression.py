@@ -69,15 +69,7 @@ def regression_section(study: Study) -> Section:
         Prose(lambda: study.record.notes),
     ]
     title = f"Do the components predict {story.name}?"
-    return Section(title, items, story.findings, story.method, _flags(study))
-
-
-def _flags(study: Study) -> tuple[str, ...]:
-    """The command line can only regress a column on the retained components."""
-    training, record = study.analysis.training, study.record
-    column = training is not None and record.response in training.dataset.roles.extras
-    retained = len(record.names) == study.model.n_components
-    return ("--regress", str(record.response)) if column and retained else ()
+    return Section(title, items, story.findings, story.method)
 
 
 def _validation_items(story: "_Story") -> Iterator[Item]:

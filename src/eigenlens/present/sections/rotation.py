@@ -41,9 +41,8 @@ CLEAR_LOADING = 0.45
 
 def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
     record = tables.record
-    flags = ("--rotate", record.method) if record.normalize else ()
     if len(record.names) == 1:
-        return Section(TITLE, [Prose(lambda: record.notes)], lambda: record.notes, flags=flags)
+        return Section(TITLE, [Prose(lambda: record.notes)], lambda: record.notes)
     figures = RotatedFigures(fit, tables)
     standard = fit.model.basis.method.scale == "standard"
     items: list[Item] = [
@@ -98,7 +97,7 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
         )
     if fit.analysis.training is not None:
         items += _row_items(fit, tables, figures)
-    return Section(TITLE, items, lambda: _findings(tables), lambda: _method(tables), flags)
+    return Section(TITLE, items, lambda: _findings(tables), lambda: _method(tables))
 
 
 def rotated_columns(model: Model, record: RotationRecord) -> RowColumns:

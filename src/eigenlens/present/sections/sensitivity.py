@@ -68,7 +68,6 @@ def sensitivity_section(found: Comparison) -> Section:
         items,
         lambda: [" ".join(_verdict(found))],
         lambda: _method(found),
-        () if found.named_by_user else ("--sensitivity",),
     )
 
 
