@@ -9,6 +9,7 @@ from PIL import Image
 from sklearn.base import clone
 from sklearn.decomposition import PCA, IncrementalPCA, TruncatedSVD
 from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import scale
 from tensorly.decomposition import parafac, parafac_power_iteration, tucker
 
 import eigenlens as el
@@ -135,7 +136,10 @@ METHODS = {
         ]
         for name in ("ward", "single", "complete", "average", "centroid")
     },
-    "clusters on the data": [lambda t: t.fit.cluster(4, on="data").labels],
+    "clusters on the data": [
+        lambda t: t.fit.cluster(4, on="data").labels,
+        lambda t: peers.merged("ward", scale(t.rows)),
+    ],
     "assign": [lambda t: t.clusters.assign(t.frame)],
     "dendrogram": [lambda t: t.fit.plot.dendrogram(t.clusters)],
     "influence": [lambda t: t.fit.influence()],

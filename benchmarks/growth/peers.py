@@ -56,7 +56,10 @@ def ten_folds(table):
 
 
 def clusters(method, table):
-    points = table.scores
+    return merged(method, table.pipeline.transform(table.frame))
+
+
+def merged(method, points):
     if len(points) > 20_000:
         points = BisectingKMeans(1000, random_state=0).fit(points).cluster_centers_
     return hierarchy.fcluster(hierarchy.linkage(points, method), 4, "maxclust")

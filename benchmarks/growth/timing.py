@@ -6,6 +6,7 @@ import time
 from functools import partial
 
 from benchmarks.measure import PAUSE_SECONDS
+from eigenlens import InputError
 
 HEADING = (
     "| Feature | Small, ms | Usual | Ten times | Growth | Ratios to the peer |\n"
@@ -30,7 +31,10 @@ def least_seconds(work):
 def line(name, inputs, ours, peer=None):
     times, ratios = [], []
     for given in inputs:
-        times.append(_seconds(ours, given))
+        try:
+            times.append(_seconds(ours, given))
+        except InputError as error:
+            return f"| {name} | | | | | refused at {given}: {error} |"
         if peer:
             theirs = _seconds(peer, given)
             ratio = theirs / times[-1]

@@ -71,6 +71,14 @@ def test_frequency_weights_repeat_rows(method):
     assert weighted.labels[counts == 0].tolist() == weighted.assign(x[counts == 0]).tolist()
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_close_rows_in_many_dimensions_keep_their_digits(method):
+    x = factor_table(150, 40)
+    x[100:] = x[:50] + 1e-6 * np.random.default_rng(1).normal(size=(50, 40))
+    heights = el.pca(x, n_components=2, scale="none").cluster(3, method, "data").schedule["height"]
+    np.testing.assert_allclose(heights, hierarchy.linkage(x, method)[:, 2], rtol=1e-8)
+
+
 def test_profiles_and_assign():
     x, truth = blobs([20, 30, 10])
     frame = pd.DataFrame(x[:, :3], [f"r{row}" for row in range(60)], list("abc"))

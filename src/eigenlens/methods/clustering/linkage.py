@@ -15,6 +15,9 @@ MOST_WITH_MATRIX = 10_000
 MOST_WEIGHTED = 4_000
 # Rows² x dimensions: some seconds of work.
 MOST_WORK = 2e10
+# From so many dimensions, BLAS finds distances quicker than a loop, if there is room for them all.
+MANY_DIMENSIONS, SMALL_MATRIX = 24, 5_000
+ROWS_AT_ONCE = 64
 
 
 def most_points(method: Linkage, dimensions: int, weighted: bool) -> int:
@@ -33,11 +36,12 @@ def agglomerate(points: Floats, weights: Floats, method: Linkage) -> Floats:
         from eigenlens.methods.clustering.weighted import weighted_merges
 
         return weighted_merges(points, weights, method)
-    if method in ("complete", "average"):
+    n, dimensions = points.shape
+    if method in ("complete", "average") or (dimensions >= MANY_DIMENSIONS and n <= SMALL_MATRIX):
         # fastcluster copies its half of the distance matrix, even if told that it need not.
-        require_memory(8.0 * len(points) ** 2, f"{method.title()} linkage", "Use Ward's method.")
-        return fastcluster.linkage(points, method)  # type: ignore[no-any-return]
-    if method == "ward" and _suits_a_tree(*points.shape):
+        require_memory(8.0 * n**2, f"{method.title()} linkage", "Use Ward's method on the scores.")
+        return fastcluster.linkage(_distances(points), method)  # type: ignore[no-any-return]
+    if method == "ward" and _suits_a_tree(n, dimensions):
         from eigenlens.methods.clustering.ward import ward_in_rounds
 
         if (merges := ward_in_rounds(points)) is not None:
@@ -67,6 +71,26 @@ def branch_totals(merges: Floats, values: Indices) -> Indices:
     for left, right in merges[:, :2].astype(np.intp).tolist():
         totals.append(totals[left] + totals[right])
     return np.array(totals)
+
+
+def _distances(points: Floats) -> Floats:
+    """Of each point to the later ones, as SciPy's `pdist`."""
+    from scipy.spatial.distance import cdist, pdist
+
+    if points.shape[1] < MANY_DIMENSIONS:
+        return np.asarray(pdist(points))
+    centred, parts = points - points.mean(axis=0), []
+    lengths = np.vecdot(centred, centred)
+    for start in range(0, len(points), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        both = lengths[rows, None] + lengths[start:]
+        squares = both - 2 * (centred[rows] @ centred[start:].T)
+        later = np.arange(len(squares))[:, None] < np.arange(squares.shape[1])
+        # The difference has lost digits where two points are far nearer to each other than to 0.
+        close = np.flatnonzero((later & (squares < 1e-3 * both)).any(axis=0))
+        squares[:, close] = cdist(points[rows], points[start + close], "sqeuclidean")
+        parts.append(np.sqrt(squares[later]))
+    return np.concatenate(parts)
 
 
 def _suits_a_tree(n: int, dimensions: int) -> bool:

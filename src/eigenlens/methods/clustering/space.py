@@ -38,7 +38,7 @@ def nearest(points: Floats, centres: Floats) -> Indices:
     centres = centres - middle
     # With a 1 after each point, one product gives x . c - c . c / 2: largest at the nearest.
     terms = np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2])
-    step = max(64, CACHED_CELLS // len(centres))
+    step = max(64, CACHED_CELLS // max(terms.shape))
     extended, places = np.ones((step, len(terms))), np.empty(len(points), np.intp)
     for start in range(0, len(points), step):
         part = points[start : start + step]
