@@ -52,7 +52,10 @@ def printed_in_grid(grid: Grid, options: ReadOptions, separator: str | None) -> 
     remark = np.asarray(matches(grid.cells.text, _REMARK)[grid.index].any(axis=1))
     body = np.flatnonzero((entries & (grid.kinds == NUMBER)).any(axis=1) & ~remark).tolist()
     if not body:
-        raise InputError("The file has no rows of numbers, so it does not hold a matrix.")
+        raise InputError(
+            "The file has no rows of numbers, so it does not hold a matrix. "
+            "A row's name stands before its numbers, and no text may follow them."
+        )
     numbered = len(body) > 1 and _counts_up(
         grid.cells.with_point[grid.index[body[0], entries[body[0]]]]
     )
