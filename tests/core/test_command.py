@@ -26,7 +26,7 @@ def test_the_summary_is_the_same_in_the_terminal_and_the_library(capsys):
     text = " ".join(printed.split())
     assert "divide by n - 1" in text
     assert "PC1 (59.0%) rises with length and thickness" in text
-    assert "Rows 2 and 4 alone" in text
+    assert "from rows 2 and 4 alone" in text
 
 
 def test_json(capsys):
@@ -116,3 +116,16 @@ def test_names_cannot_steer_the_terminal():
     assert "\x1b" not in summary
     assert "mass [mg]" in summary
     assert "[bold]" in summary
+
+
+def test_slips_are_answered_in_the_words_of_the_command(tmp_path, capsys):
+    model = str(tmp_path / "wafers.eigenlens")
+    assert main(["analyze", WAFERS, "--save", model]) == 0
+    slips = {
+        "eigenlens apply MODEL DATA": [model],
+        "--regress names 'Width'": [WAFERS, "--regress", "Width"],
+        "--n-components? See eigenlens analyze --help.": [WAFERS, "--components", "2"],
+    }
+    for message, arguments in slips.items():
+        assert main(["analyze", *arguments]) == 2
+        assert message in capsys.readouterr().err

@@ -178,7 +178,7 @@ def test_one_variable_is_drawn_along_its_only_component():
     ("name", "options", "message"),
     [
         ("scores", {"color": "specie"}, "Did you mean 'species'"),
-        ("scores", {"color": [1, 2]}, "342 fitted rows"),
+        ("scores", {"color": [1, 2]}, "342 observations"),
         ("scores", {"x": 9}, "no component '9'"),
         ("scores", {"x": 2, "y": "PC2"}, "different components"),
         ("scores", {"ellipses": 95}, "fraction"),
@@ -204,3 +204,11 @@ def test_an_arrows_label_keeps_off_the_points():
 def test_a_result_given_as_colour_points_to_its_labels(penguins):
     with pytest.raises(el.InputError, match=r"not a Clusters\. Pass its labels"):
         penguins.plot.scores(color=penguins.cluster())
+
+
+def test_coded_classes_differ_in_symbol_also_in_three_dimensions():
+    frame = pd.DataFrame(factor_table(70, 4)).assign(target=np.arange(70) % 7)
+    figure = el.pca(frame, supplementary=["target"]).plot.space(color="target")
+    groups = [trace for trace in figure.data if trace.showlegend]
+    assert [trace.name for trace in groups] == list("0123456")
+    assert len({trace.marker.symbol for trace in groups}) == 7

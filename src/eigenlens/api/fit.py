@@ -221,6 +221,15 @@ class Fit(Result):
 
         save(path, self._analysis, self._calibration, results or self.saved)
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """Other tools keep loadings and scores on the fit itself, so say where they are."""
+            views = {"variables": Variables, "observations": Observations, "adequacy": Adequacy}
+            places = [f"fit.{view}.{name}" for view, kind in views.items() if hasattr(kind, name)]
+            hint = f" Use {' or '.join(places)}." if places and name[0] != "_" else ""
+            raise AttributeError(f"A Fit has no attribute {name!r}.{hint}", name=name, obj=self)
+
     @cached_property
     def _calibration(self) -> Calibration | None:
         return calibration_of(self._analysis)

@@ -151,5 +151,5 @@ class RotatedPlots:
         return plotly_figure(self._figures.scores(x, y, color, ellipses, labels))
 
     def loadings(self) -> "go.Figure":
-        """The standardised loadings: a heat map sorted by main component, or lines for spectra."""
+        """A heat map of the standardised loadings, by main component; for spectra, plain lines."""
         return plotly_figure(self._figures.loadings())

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 import eigenlens as el
 from eigenlens.cli.flags import WHOLE, FitFlags
 from eigenlens.cli.follow_ups import FollowUps
-from eigenlens.cli.outputs import Outputs
+from eigenlens.cli.outputs import FILES, Outputs
 from eigenlens.errors import InputError
 
 
@@ -17,7 +17,7 @@ def analyze(
     *,
     matrix: bool = False,
     n_observations: Annotated[int | None, WHOLE] = None,
-    save: str | None = None,
+    save: Annotated[str | None, Parameter(group=FILES)] = None,
     json: bool = False,
     flags: FitFlags | None = None,
     follow_ups: FollowUps | None = None,
@@ -48,21 +48,23 @@ def analyze(
     json
         Print one JSON object instead of the summary.
     """
-    from eigenlens.cli.printing import print_sections
+    from eigenlens.cli.printing import print_document
     from eigenlens.model.saved.container import check_model_file
-    from eigenlens.present.json_form import json_text
 
-    follow_ups = follow_ups or FollowUps()
+    follow_ups, outputs = follow_ups or FollowUps(), outputs or Outputs()
     options = follow_ups.prepare((flags or FitFlags()).keywords(), matrix)
     if n_observations is not None and not matrix:
         raise InputError("n_observations describes a matrix, so it needs --matrix.")
-    if matrix and outputs and outputs.scores:
+    if matrix and outputs.scores:
         raise InputError("--scores needs rows, and a matrix has none. Analyse the rows themselves.")
-    outputs = outputs or Outputs()
     outputs.check(data, also=save)
     if save:
         check_model_file(save, [data])
-    fit = el.pca_from_matrix(data, n_observations, **options) if matrix else el.pca(data, **options)
+    with follow_ups.naming_flags():
+        if matrix:
+            fit = el.pca_from_matrix(data, n_observations, **options)
+        else:
+            fit = el.pca(data, **options)
     results = follow_ups.run(fit)
     document = fit._document(*results)
     outputs.write(document)
@@ -73,7 +75,4 @@ def analyze(
         from eigenlens.api.saving import Savable
 
         fit.save(save, *(result for result in results if isinstance(result, Savable)))
-    if json:
-        print(json_text(document.fields(), document.sections))
-    else:
-        print_sections(document.sections)
+    print_document(document, json)

@@ -51,7 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
-        return _refuse(f"{str(error).rstrip('.')}. See eigenlens --help.")
+        message = re.sub(r"\?\.", "?", str(error).rstrip(".") + ".")
+        command = " ".join(["eigenlens", *(error.command_chain or ())])
+        return _refuse(f"{message} See {command} --help.")
     except InputError as error:
         return _refuse(_with_flags(str(error)))
     except MemoryError:

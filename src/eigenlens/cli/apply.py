@@ -51,11 +51,10 @@ def apply(
         Print one JSON object instead of the summary.
     """
     from eigenlens.api.result import sections_of
-    from eigenlens.cli.printing import print_sections
+    from eigenlens.cli.printing import print_document
     from eigenlens.data.new_rows import open_new_rows
     from eigenlens.methods.application import Application
     from eigenlens.model.projection import require_centres
-    from eigenlens.present.json_form import json_text
     from eigenlens.present.sections.application import application_document, with_model
 
     check_fraction("--confidence", confidence)
@@ -74,10 +73,7 @@ def apply(
     document = application_document(fitted, limits, outcome, [*notes, *obstacles], (model, data))
     if outputs.report or outputs.out or outputs.figures:
         outputs.write(with_model(document, sections_of(fit, *fit.saved)))
-    if json:
-        print(json_text(document.fields(), document.sections, per_row=True))
-    else:
-        print_sections(document.sections)
+    print_document(document, json, per_row=True)
     if not fail_on_alarm:
         return 0
     if outcome.tally is None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import Parameter, Token
+from cyclopts import Group, Parameter, Token
 
 from eigenlens.errors import InputError
-from eigenlens.options import Options, ReadOptions
+from eigenlens.options import Options, ReadOptions, WeightKind
 from eigenlens.words import quoted
 
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=True, json_list=False)]
@@ -28,13 +28,21 @@ def _whole(_: Any, tokens: Sequence[Token]) -> int:
 
 
 WHOLE = Parameter(converter=_whole)
+ROLES = Parameter(group=Group("Columns and rows", sort_key=3))
+WEIGHTS = Parameter(group=Group("Weights", sort_key=4))
+READING = Parameter(group=Group("Reading the file, where a guess is wrong", sort_key=5))
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class ReadFlags(ReadOptions):
-    sheet: str | None = None
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    sheet: Annotated[str | None, READING] = None
+    separator: Annotated[str | None, READING] = None
+    decimal: Annotated[str | None, READING] = None
+    encoding: Annotated[str | None, READING] = None
+    header: Annotated[bool | None, READING, Parameter(negative="--no-header")] = None
+    transpose: Annotated[bool, READING] = False
+    scheduler: Annotated[str | None, READING] = None
 
     def __post_init__(self) -> None:
         """The library checks the options once they are converted."""
@@ -54,16 +62,20 @@ class FitFlags(ReadFlags, Options):
     no_center: bool = False
     """Do not subtract the means."""
     ddof: Annotated[int, WHOLE] = Options.ddof
-    id: str | None = None
-    no_id: bool = False
+    id: Annotated[str | None, ROLES] = None
+    no_id: Annotated[bool, ROLES] = False
     """Take no column for row labels."""
-    columns: Names = ()
-    exclude: Names = ()
-    supplementary: Names = ()
-    supplementary_rows: Names = ()
-    weights: str | None = None
-    classes: str | None = None
-    pair_weights: str | None = None
+    columns: Annotated[Names, ROLES] = ()
+    exclude: Annotated[Names, ROLES] = ()
+    supplementary: Annotated[Names, ROLES] = ()
+    supplementary_rows: Annotated[Names, ROLES] = ()
+    weights: Annotated[str | None, WEIGHTS] = None
+    """The column of row weights."""
+    weight_kind: Annotated[WeightKind, WEIGHTS] = Options.weight_kind
+    classes: Annotated[str | None, WEIGHTS] = None
+    """A column of classes to push apart."""
+    within: Annotated[float, WEIGHTS] = Options.within
+    pair_weights: Annotated[str | None, WEIGHTS] = None
     """inverse-distance or inverse-square, which damp outliers, or a file with an n x n matrix."""
     seed: Annotated[int, WHOLE] = Options.seed
     threads: Annotated[int | None, WHOLE] = None

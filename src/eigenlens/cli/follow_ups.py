@@ -1,20 +1,23 @@
 """The analyses that follow a fit on the command line."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from eigenlens.cli.flags import WHOLE
 from eigenlens.errors import InputError
 from eigenlens.options import Linkage, RotationMethod, check_whole
+from eigenlens.words import quoted
 
 if TYPE_CHECKING:
     from eigenlens.api.fit import Fit
     from eigenlens.api.result import Result
 
 
-@Parameter(name="*", group="Further analyses")
+@Parameter(name="*", group=Group("Further analyses", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class FollowUps:
     rotate: RotationMethod | None = None
@@ -48,6 +51,16 @@ class FollowUps:
             "supplementary": [*options["supplementary"], self.regress],
             "exclude": [name for name in options["exclude"] if name != self.regress],
         }
+
+    @contextmanager
+    def naming_flags(self) -> Iterator[None]:
+        """The fit knows the response only as a supplementary column."""
+        try:
+            yield
+        except InputError as error:
+            names = f"names {quoted(self.regress)}"
+            message = str(error).replace(f"supplementary {names}", f"--regress {names}")
+            raise InputError(message) from error
 
     def run(self, fit: "Fit") -> list["Result"]:
         results: list[Result] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from eigenlens.errors import InputError
 
@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from eigenlens.model.record import Model
     from eigenlens.present.document import Document, RowColumns
 
+FILES = Group("Files to write", sort_key=1)
 Formats = Annotated[tuple[Literal["png", "svg", "pdf"], ...], Parameter(consume_multiple=True)]
 
 
-@Parameter(name="*", group="Files to write")
+@Parameter(name="*", group=FILES)
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
     report: str | None = None

@@ -1,19 +1,22 @@
-"""Printing sections to standard output."""
+"""Printing a document to standard output."""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterable
 
 from eigenlens.present import terminal
-from eigenlens.present.document import Section
+from eigenlens.present.document import Document
+from eigenlens.present.json_form import json_text
+
+NARROWEST = 40
 
 
-def print_sections(sections: Iterable[Section]) -> None:
-    on_terminal = sys.stdout.isatty()
-    width = (
-        min(shutil.get_terminal_size().columns, terminal.WIDTH) if on_terminal else terminal.WIDTH
-    )
-    print(
-        terminal.render(sections, max(width, 40), bold=on_terminal and "NO_COLOR" not in os.environ)
-    )
+def print_document(document: Document, json: bool, per_row: bool = False) -> None:
+    """Its summary, or else JSON. `per_row` adds to that the tables about single rows."""
+    if json:
+        print(json_text(document, per_row))
+    elif sys.stdout.isatty():
+        width = max(min(shutil.get_terminal_size().columns, terminal.WIDTH), NARROWEST)
+        print(terminal.render(document.sections, width, bold="NO_COLOR" not in os.environ))
+    else:
+        print(terminal.render(document.sections))

@@ -53,10 +53,9 @@ def tensor(
         Print one JSON object instead of the summary.
     """
     from eigenlens.arrays import is_sparse
-    from eigenlens.cli.printing import print_sections
+    from eigenlens.cli.printing import print_document
     from eigenlens.data.files import read_array
     from eigenlens.options import ReadOptions
-    from eigenlens.present.json_form import json_text
 
     ranks = _ranks(n_components)
     outputs = Outputs(report=report, out=out)
@@ -67,10 +66,7 @@ def tensor(
     fit = el.tensor_pca(values, ranks, method, center, seed=seed)
     document = replace(fit._document(), title=f"Tensor PCA of {Path(array).name}")
     outputs.write(document, array)
-    if json:
-        print(json_text(document.fields(), document.sections))
-    else:
-        print_sections(document.sections)
+    print_document(document, json)
 
 
 def _ranks(text: str) -> int | list[int]:

@@ -37,6 +37,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     codes: Mapping[Hashable, pd.Series] = field(default_factory=dict)
     """The numbers behind the columns that have value labels."""
+    labelled: bool = False
+    """Whether the rows have labels of their own, and not just their places."""
 
 
 def open_dataset(data: Any, options: Options) -> Dataset:
@@ -52,6 +54,7 @@ def open_dataset(data: Any, options: Options) -> Dataset:
             path=path,
             notes=(*content.notes, *roles.notes),
             codes=content.codes,
+            labelled=layout.own_index or roles.label is not None,
         )
     else:
         columns = array_names(content.shape[1])

@@ -10,7 +10,7 @@ from eigenlens.arrays import Floats
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.model.record import Model
-from eigenlens.words import quoted, suggestion
+from eigenlens.words import named, quoted, suggestion
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,3 +62,14 @@ def component_position(names: Sequence[Hashable], component: Hashable) -> int:
     if str(component).isdecimal() and 1 <= int(str(component)) <= len(names):
         return int(str(component)) - 1
     raise InputError(f"There is no component {quoted(component)}. {suggestion(component, names)}")
+
+
+def axis_positions(names: Sequence[Hashable], wanted: Sequence[Hashable | None]) -> list[int]:
+    """The positions of different components. None is the first one left, if any is."""
+    given = [None if name is None else component_position(names, name) for name in wanted]
+    free = (place for place in range(len(names)) if place not in given)
+    places = [next(free, None) if place is None else place for place in given]
+    axes = [place for place in places if place is not None]
+    if len(set(axes)) < len(axes):
+        raise InputError(f"A figure needs different components, not {named(wanted)}.")
+    return axes

@@ -62,3 +62,8 @@ def text_width(text: str) -> int:
 
 def p_value_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def level_text(confidence: float) -> str:
+    """'95%', '99.9%'."""
+    return f"{100 * confidence:.6g}%"

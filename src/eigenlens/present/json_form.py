@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -14,7 +14,7 @@ import pandas as pd
 
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import label_text
-from eigenlens.present.document import Exhibit, Section, exhibits
+from eigenlens.present.document import Document, Exhibit, exhibits
 from eigenlens.present.parts import table_parts
 
 PIECE = 2**20
@@ -33,10 +33,10 @@ def fit_fields(fit: Interpretation) -> dict[str, Any]:
     }
 
 
-def json_text(fields: dict[str, Any], sections: Iterable[Section], per_row: bool = False) -> str:
+def json_text(document: Document, per_row: bool = False) -> str:
     """For printing, where tables about single rows are left out unless asked for."""
-    tables = [exhibit for exhibit in exhibits(sections) if per_row or not exhibit.per_row]
-    return b"".join(json_pieces(fields, tables)).decode()
+    tables = [table for table in exhibits(document.sections) if per_row or not table.per_row]
+    return b"".join(json_pieces(document.fields(), tables)).decode()
 
 
 def json_pieces(

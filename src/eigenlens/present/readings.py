@@ -1,4 +1,4 @@
-"""Putting a column of loadings into words."""
+"""Putting loadings, names and rows into words."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -8,10 +8,12 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, Indices
 from eigenlens.interpret.advice import LEAST_SPECTRUM_POINTS, ordered_positions
+from eigenlens.model.record import Model
 from eigenlens.present.cells import name_text
-from eigenlens.words import joined
+from eigenlens.words import counted, joined
 
 MOST_NAMED = 4
+MOST_DESCRIBED = 6
 # From these, a column's share of a component and a level's v-test are worth a sentence.
 NOTABLE_SHARE = 0.1
 NOTABLE_V = 2.0
@@ -23,6 +25,30 @@ LEAST_COUNTED_POINTS = 100
 
 def names_text(names: Iterable[object]) -> str:
     return joined(map(name_text, names), MOST_NAMED + 1)
+
+
+def rows_text(labels: Iterable[object]) -> str:
+    """'rows 2 and 4', but 'Alaska and Ohio': a name needs no noun."""
+    texts = [name_text(label, 30) for label in labels]
+    names = all(sum(map(str.isalpha, text)) > 2 for text in texts)
+    return ("" if names else "row " if len(texts) == 1 else "rows ") + joined(texts)
+
+
+def telling(model: Model, loadings: pd.DataFrame) -> pd.DataFrame:
+    """The loadings that components, rotated or not, are described by.
+
+    They are in deviations of each variable, so that units do not decide. The points of a spectrum
+    share their unit, and standardising them would bring up its flat stretches.
+    """
+    if spectrum_positions(model.variables) is not None:
+        return loadings
+    deviations = np.sqrt(model.basis.diagonal)
+    return loadings / np.where(deviations > 0, deviations, 1)[:, None]
+
+
+def strongest(table: pd.DataFrame) -> pd.Series:
+    """A priority for the rows that lets every column bring its own largest."""
+    return -table.abs().rank(ascending=False, method="first").min(axis=1)
 
 
 def main_variables(loadings: Floats) -> Indices:
@@ -45,10 +71,15 @@ def _spectrum_positions(names: tuple[Hashable, ...]) -> Floats | None:
     return positions
 
 
-def component_sentences(loadings: pd.DataFrame, shares: Iterable[float]) -> Iterator[str]:
-    """'PC1 (68.8%) rises with a and b.', for each column."""
-    for (name, column), share in zip(loadings.items(), shares, strict=False):
+def component_sentences(
+    model: Model, loadings: pd.DataFrame, shares: Iterable[float], most: int = MOST_DESCRIBED
+) -> Iterator[str]:
+    """'PC1 (68.8%) rises with a and b.', for `most` columns, and then how many are left."""
+    described = telling(model, loadings.iloc[:, :most])
+    for (name, column), share in zip(described.items(), shares, strict=False):
         yield f"{name_text(name)} ({share:.1%}) {component_reading(column)}."
+    if left := len(loadings.columns[most:]):
+        yield f"For {counted(left, 'more component')}, see the loadings."
 
 
 def component_reading(loadings: pd.Series) -> str:

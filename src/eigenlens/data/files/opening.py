@@ -114,6 +114,11 @@ def open_file(given: PathLike, unpack: bool = True) -> Opened:
 
 
 def _format(start: bytes, name: Path) -> str:
+    if start.startswith(b"eigenlens model "):
+        raise InputError(
+            f"{str(name)!r} is a saved model, not a table. Score rows with it by "
+            "eigenlens apply MODEL DATA, or open it with eigenlens.load."
+        )
     known = (format for mark, format in _SIGNATURES.items() if start.startswith(mark))
     return next(known, _SUFFIXES.get(name.suffix.lower(), "text"))
 

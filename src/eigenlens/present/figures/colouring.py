@@ -13,6 +13,7 @@ from eigenlens.arrays import Floats, Indices, dense, ratio
 from eigenlens.data.block import Block
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
+from eigenlens.interpret.column_sums import plain_level
 from eigenlens.present.cells import label_text
 from eigenlens.present.figures.cloud import Cloud, in_cloud
 from eigenlens.present.figures.style import (
@@ -73,8 +74,8 @@ def by_name(analysis: Analysis, color: Hashable, cloud: Cloud, points: Floats) -
             groupings[name] = by_category(name, cloud.columns[name])
         return groupings[name]
     if name in roles.numbers:
-        values = cloud.columns[name].to_numpy(float, na_value=np.nan)
-    elif name in variables:
+        return _by_column(name, cloud.columns[name])
+    if name in variables:
         values = in_cloud(cloud, training.source, partial(_column, variables.index(name)))
     else:
         values = ratio(np.square(points).sum(axis=1), cloud.squared_distances)
@@ -96,13 +97,20 @@ def by_values(values: Any, cloud: Cloud) -> Colouring:
         given = f"values of shape {shape}" if shape else f"a {type(values).__name__}"
         hint = " Pass its labels." if hasattr(type(values), "labels") else ""
         raise InputError(
-            "color takes a column's name or a value for each of the "
-            f"{counted(cloud.n_rows, 'fitted row')}, not {given}.{hint}"
+            "color takes a value for each of the "
+            f"{counted(cloud.n_rows, 'observation')}, not {given}.{hint}"
         )
-    name = "color" if column.name is None else column.name
-    kind = column.dtype.kind
-    if kind == "f" or (kind in "iu" and column.nunique() > MOST_GROUPS):
-        return by_number(name, column.to_numpy(float, na_value=np.nan))
+    return _by_column("color" if column.name is None else column.name, column)
+
+
+def _by_column(name: Hashable, column: pd.Series) -> Colouring:
+    """A few whole numbers that repeat, such as clusters or coded classes, are categories."""
+    if column.dtype.kind in "fiu":
+        values = column.to_numpy(float, na_value=np.nan)
+        known = values[np.isfinite(values)]
+        most = min(MOST_GROUPS, max(len(known) // 2, 4))
+        if not 0 < len(np.unique(known)) <= most or (known % 1).any():
+            return by_number(name, values)
     return by_category(name, column)
 
 
@@ -113,7 +121,7 @@ def by_category(name: Hashable, values: Any) -> Colouring:
     shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_GROUPS])
     title, groups = escaped(name, 40), []
     for number, code in enumerate(shown):
-        level, rows = _level_text(levels[code]), np.flatnonzero(codes == code)
+        level, rows = label_text(plain_level(levels[code])), np.flatnonzero(codes == code)
         hover = f"<br>{title}: {escaped(level)}"
         groups.append(Group(escaped(level, 40), rows, group_style(number), hover, outlined=True))
     rare = np.flatnonzero((codes >= 0) & ~np.isin(codes, shown))
@@ -137,8 +145,3 @@ def _column(variable: int, block: Block) -> Floats:
 
 def _grey(rows: dict[str, Indices]) -> list[Group]:
     return [Group(name, some, {"color": FAINT}) for name, some in rows.items() if len(some)]
-
-
-def _level_text(level: Any) -> str:
-    """A gap makes a column of years floats, but the level is still 2008."""
-    return label_text(int(level) if isinstance(level, float) and level.is_integer() else level)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from eigenlens.methods.monitoring.limits import Limits
 from eigenlens.methods.monitoring.tally import WORST_ROWS, Tally, labels_of
+from eigenlens.present.cells import level_text
 from eigenlens.present.figures import style
 from eigenlens.present.figures.style import Figure, Trace
 
@@ -89,7 +90,7 @@ def _panel(points: pd.DataFrame, name: str, limits: Limits) -> list[Trace]:
     own = points[f"{name}_limit"].to_numpy()
     places = np.column_stack([points.index - 0.5, points.index + 0.5]).ravel()
     limit = {
-        "name": f"{100 * limits.confidence:.6g}% limit",
+        "name": f"{level_text(limits.confidence)} limit",
         "x": places,
         "y": own.repeat(2),
         "mode": "lines",

@@ -11,7 +11,7 @@ from eigenlens.arrays import Floats
 from eigenlens.errors import InputError
 from eigenlens.interpret.components import shares
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.interpret.labels import component_position
+from eigenlens.interpret.labels import axis_positions
 from eigenlens.options import Names, as_names, check_choice, check_fraction, check_whole
 from eigenlens.present.figures import colouring
 from eigenlens.present.figures.biplot import Scaling, biplot
@@ -23,7 +23,7 @@ from eigenlens.present.figures.loadings import Kind, diagram_plot, loadings_plot
 from eigenlens.present.figures.scores import score_plot
 from eigenlens.present.figures.space import space_plot
 from eigenlens.present.figures.style import Figure, axis_title
-from eigenlens.words import named
+from eigenlens.present.readings import telling
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,8 @@ class Ordination:
         return loadings_plot(*self._loadings(components), kind)
 
     def diagram(self, components: Names | None = None) -> Figure:
-        return diagram_plot(*self._loadings(components))
+        loadings, titles = self._loadings(components)
+        return diagram_plot(telling(self.fit.model, loadings), titles)
 
     def contributions(self, component: Hashable = 1, of: str = "variables") -> Figure:
         check_choice("of", of, ("variables", "observations"))
@@ -128,12 +129,7 @@ class Ordination:
                 f"{what} needs {len(wanted)} components, but {cause} only {len(names)}."
                 + ("" if model.rank else f" Use keep({len(wanted)}) first.")
             )
-        given = [None if name is None else component_position(names, name) for name in wanted]
-        free = (place for place in range(len(names)) if place not in given)
-        axes = [next(free) if place is None else place for place in given]
-        if len(set(axes)) < len(axes):
-            raise InputError(f"{what} needs different components, not {named(wanted)}.")
-        return axes
+        return axis_positions(names, wanted)
 
     def titles(self, axes: Sequence[int]) -> list[str]:
         names, parts = self.fit.model.component_names(max(axes) + 1), shares(self.fit.model)

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenlens.errors import InputError
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.interpret.labels import component_position
+from eigenlens.interpret.labels import axis_positions
 from eigenlens.methods.rotation.record import rotated_terms
 from eigenlens.methods.rotation.tables import RotationTables
 from eigenlens.present.figures.circle import circle_plot
@@ -63,20 +63,14 @@ class RotatedFigures:
         )
 
     def loadings(self) -> Figure:
-        table = self.tables.standardized(self.tables.loadings())
+        table = self.tables.loadings()
         if spectrum_positions(table.index.tolist()) is None:
-            table = self.tables.for_reading(self.tables.loadings())
+            table = self.tables.for_reading(table)
         titles = self._titles(list(range(table.shape[1])))
         return loadings_plot(table, titles, title="Rotated loadings")
 
     def _axes(self, x: Hashable, y: Hashable | None) -> list[int]:
-        names = self.tables.record.names
-        first = component_position(names, x)
-        if y is None:
-            return [first, *(place for place in range(len(names)) if place != first)][:2]
-        if (second := component_position(names, y)) == first:
-            raise InputError("A figure needs two different components.")
-        return [first, second]
+        return axis_positions(self.tables.record.names, [x, y])
 
     def _titles(self, axes: list[int]) -> list[str]:
         return [axis_title(*pair) for pair in self.tables.variance()["share"].iloc[axes].items()]

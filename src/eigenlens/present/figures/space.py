@@ -23,6 +23,8 @@ MOST_POINTS = 600
 # The root of the 95% quantile of chi-square with three degrees of freedom.
 RADIUS = 2.7955
 
+# A scene has no triangles, and draws an x far larger than the rest.
+_SYMBOLS = {"triangle-up": "circle-open", "triangle-down": "square-open", "x": "diamond-open"}
 _AXIS_LABEL = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.75)", "font": {"size": 12}}
 _SCENERY = {"type": "scatter3d", "mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
@@ -44,7 +46,8 @@ def space_plot(cloud: Cloud, points: Floats, axes: Sequence[str], colouring: Col
         _ellipsoid(centre, covariance),
     ]
     for group in (_within(group, drawn) for group in colouring.groups):
-        marker = {key: value for key, value in group.marker.items() if key != "symbol"}
+        symbol = group.marker.get("symbol", "circle")
+        marker = group.marker | {"symbol": _SYMBOLS.get(symbol, symbol)}
         traces.append(
             {
                 "type": "scatter3d",
@@ -52,7 +55,7 @@ def space_plot(cloud: Cloud, points: Floats, axes: Sequence[str], colouring: Col
                 **dict(zip("xyz", points[group.rows].T, strict=True)),
                 "name": group.name,
                 "showlegend": bool(group.name),
-                "marker": {"size": 5 if len(points) <= 60 else 3, **marker},
+                "marker": {"size": 5 if len(points) <= 60 else 4, **marker},
                 "hovertext": cloud.names[group.rows].tolist(),
                 "text": [f"{distance:.3g}" for distance in lost[group.rows].tolist()],
                 "hovertemplate": hover(axes, group.hover + "<br>distance from the plane: %{text}"),

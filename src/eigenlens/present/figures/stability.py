@@ -10,7 +10,9 @@ from eigenlens.methods.stability.bootstrap import Intervals
 from eigenlens.methods.stability.influence import Influence
 from eigenlens.methods.stability.sensitivity import Comparison
 from eigenlens.model.record import Model
+from eigenlens.present.cells import level_text
 from eigenlens.present.figures import style
+from eigenlens.present.figures.loadings import strongest_rows
 from eigenlens.present.figures.style import Figure, Trace
 
 MOST_PANELS = 4
@@ -33,7 +35,7 @@ def loading_intervals(found: Intervals) -> Figure:
             if which.any()
         ]
 
-    title = f"Loadings with {100 * found.confidence:.6g}% bootstrap intervals"
+    title = f"Loadings with {level_text(found.confidence)} bootstrap intervals"
     return _panels(model, title, style.all_escaped(model.component_names(), 30), panel)
 
 
@@ -70,7 +72,7 @@ def eigenvalue_intervals(found: Intervals) -> Figure:
     trace = _dots("Eigenvalue", values, np.arange(len(values)), style.BLUE)
     return style.figure(
         [trace | {"error_x": _whiskers(values, low, high, style.BLUE)}],
-        f"Eigenvalues with {100 * found.confidence:.6g}% bootstrap intervals",
+        f"Eigenvalues with {level_text(found.confidence)} bootstrap intervals",
         f"The first {MOST_EIGENVALUES}." if found.model.n_components > MOST_EIGENVALUES else "",
         xaxis=style.axis("Eigenvalue", rangemode="tozero"),
         yaxis=_downwards(found.model.component_names()[:MOST_EIGENVALUES]),
@@ -117,8 +119,7 @@ def _panels(
     """A panel for each leading component, with the variables down the side."""
     count, p = min(model.n_components, MOST_PANELS), len(model.variables)
     # Each panel gets its own strongest variables, however weak its component.
-    ranks = np.argsort(np.argsort(-abs(model.loadings[:, :count]), axis=0), axis=0).min(axis=1)
-    shown = np.sort(np.argsort(ranks, kind="stable")[:MOST_VARIABLES])
+    shown = strongest_rows(model.loadings[:, :count], MOST_VARIABLES)
     layout: dict[str, Any] = {
         "yaxis": _downwards([model.variables[j] for j in shown]),
         "height": 190 + 24 * len(shown),

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.arrays import Floats
-from eigenlens.errors import InputError
-from eigenlens.interpret.labels import component_position
+from eigenlens.interpret.labels import axis_positions
 from eigenlens.methods.tensor.model import TensorModel
 from eigenlens.methods.tensor.tables import component_names
 from eigenlens.options import check_choice
@@ -62,14 +61,11 @@ def tensor_score_plot(
     model: TensorModel, x: Hashable = 1, y: Hashable | None = None, color: Any = None
 ) -> Figure:
     names = component_names(model.ranks[0])
-    axes = [component_position(names, x)]
-    if y is not None:
-        axes.append(component_position(names, y))
-    elif len(names) > 1:
-        axes.append(int(axes[0] == 0))
+    axes = axis_positions(names, [x, y])
     cloud = _cloud(model.scores[:, axes])
     titles = [style.axis_title(names[place], model.shares[place]) for place in axes]
-    return score_plot(cloud, cloud.scores, titles, _colouring(color, cloud))
+    colours = None if color is None else colouring.by_values(np.asarray(color), cloud)
+    return score_plot(cloud, cloud.scores, titles, colours)
 
 
 def _curves(factor: Floats) -> Iterator[Trace]:
@@ -102,14 +98,3 @@ def _cloud(scores: Floats) -> Cloud:
         sampled=np.isin(places, sample),
         n_rows=len(scores),
     )
-
-
-def _colouring(color: Any, cloud: Cloud) -> colouring.Colouring | None:
-    if color is None:
-        return None
-    if np.shape(color) != (cloud.n_rows,):
-        raise InputError(f"color needs a value for each of the {cloud.n_rows:,} observations.")
-    values = pd.Series(color).iloc[cloud.places]
-    if values.dtype.kind in "fiu" and values.nunique() > colouring.MOST_GROUPS:
-        return colouring.by_number("color", values.to_numpy(float, na_value=np.nan))
-    return colouring.by_category("color", values)

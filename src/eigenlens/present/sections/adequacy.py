@@ -9,8 +9,8 @@ from eigenlens.interpret.adequacy import Adequacy
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import formatted, p_value_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
+from eigenlens.present.readings import names_text
 from eigenlens.present.sections.charts import matrix_charts
-from eigenlens.words import named
 
 # Kaiser's own words for KMO, from the lower bound of each.
 _GRADES = (
@@ -79,9 +79,9 @@ def _reading(adequacy: Adequacy) -> Iterator[str]:
     grade = next(word for least, word in _GRADES if round(kmo, 2) >= least)
     yield f"KMO is {kmo:.2f}, {grade} on Kaiser's scale."
     if round(kmo, 2) >= 0.5 and (by_variable < 0.495).any():
-        yield f"It is below 0.5 for {named(by_variable.index[by_variable < 0.495], 4)}."
+        yield f"It is below 0.5 for {names_text(by_variable.index[by_variable < 0.495])}."
     if (vif > 10).any():
-        yield f"Other variables nearly determine {named(vif.index[vif > 10], 4)} (VIF above 10)."
+        yield f"Other variables nearly determine {names_text(vif.index[vif > 10])} (VIF above 10)."
 
 
 def _measures(adequacy: Adequacy) -> pd.DataFrame:

@@ -61,11 +61,7 @@ def _tables(outcome: Outcome) -> Iterator[Item]:
         "new_rows",
         "The new rows",
         "Scores are measured from the model's centre, so a mean far from 0 shows a drift.",
-        lambda: pd.DataFrame(
-            np.array(list(outcome.ranges.values())) / [outcome.rows, 1, 1],
-            pd.Index(list(outcome.ranges)),
-            ["mean", "lowest", "highest"],
-        ),
+        partial(_range_table, outcome),
         depth=Depth.SUMMARY,
     )
     if outcome.counts:
@@ -75,12 +71,20 @@ def _tables(outcome: Outcome) -> Iterator[Item]:
             "Each row goes to the cluster whose centre is nearest.",
             partial(_cluster_table, outcome),
             "count",
+            corner="Cluster",
             depth=Depth.SUMMARY,
         )
 
 
+def _range_table(outcome: Outcome) -> pd.DataFrame:
+    values = np.array(list(outcome.ranges.values())) / [outcome.rows, 1, 1]
+    # The fitted rows themselves have a mean of 0, which rounding would show as 1e-17.
+    values[abs(values) < 1e-12 * abs(values).max(axis=1, keepdims=True)] = 0
+    return pd.DataFrame(values, pd.Index(list(outcome.ranges)), ["mean", "lowest", "highest"])
+
+
 def _cluster_table(outcome: Outcome) -> pd.DataFrame:
-    table = pd.DataFrame(outcome.counts).fillna(0).astype(int).sort_index()
+    table = pd.DataFrame(outcome.counts).fillna(0).astype(int).sort_index().rename_axis("cluster")
     return table if len(outcome.counts) > 1 else table.set_axis(["rows"], axis=1)
 
 

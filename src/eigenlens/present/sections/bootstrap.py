@@ -6,24 +6,27 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.methods.stability.bootstrap import Intervals
+from eigenlens.present.cells import level_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.stability import eigenvalue_intervals, loading_intervals
-from eigenlens.words import counted, joined, named
+from eigenlens.present.readings import names_text
+from eigenlens.words import counted, joined
 
 NOTED_SWAPS = 0.05
 FEW_ROWS = 20
 
 
 def bootstrap_section(found: Intervals) -> Section:
-    level = f"{100 * found.confidence:.6g}%"
+    level = level_text(found.confidence)
     items: list[Item] = [
         Prose(lambda: [" ".join(_verdict(found)), *swap_notes(found), *_cautions(found)]),
         Exhibit(
             "bootstrap_eigenvalues",
             f"{level} intervals",
-            f"In {level} of the draws a component stays within the angle, in degrees.",
+            f"In {level} of the draws a component stays within the angle.",
             lambda: _components(found),
             depth=Depth.SUMMARY,
+            headings={"angle": "angle (degrees)"},
         ),
         Chart(
             "eigenvalue_intervals",
@@ -85,7 +88,7 @@ def _verdict(found: Intervals) -> Iterator[str]:
     parts = []
     for j, name in enumerate(model.component_names()):
         order = [i for i in np.argsort(-abs(model.loadings[:, j])) if clear[i, j]]
-        which = named((model.variables[i] for i in order), 4) if order else "none"
+        which = names_text(model.variables[i] for i in order) if order else "none"
         parts.append(f"on {name}, {'all' if clear[:, j].all() else which}")
     yield f"{'; '.join(parts[:4])}."
 

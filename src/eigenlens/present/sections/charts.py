@@ -18,8 +18,13 @@ MOST_COLOURINGS = 4
 MOST_CONTRIBUTION_CHARTS = 10
 
 
+def has_matrix(fit: Interpretation) -> bool:
+    """A loaded model has it only if it holds every component."""
+    return fit.analysis.problem is not None or fit.model.rank is not None
+
+
 def matrix_charts(fit: Interpretation) -> Iterator[Chart]:
-    if len(fit.model.variables) > 1 and (fit.analysis.problem or fit.model.rank):
+    if len(fit.model.variables) > 1 and has_matrix(fit):
         yield Chart(
             "matrix",
             "Correlations between the variables",

@@ -25,7 +25,7 @@ from eigenlens.present.document import (
     row_exhibit,
 )
 from eigenlens.present.figures.clusters import cluster_scores, dendrogram
-from eigenlens.present.sections.meaning import strongest
+from eigenlens.present.readings import strongest
 from eigenlens.words import counted, joined
 
 MOST_DESCRIBED = 8

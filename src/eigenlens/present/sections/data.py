@@ -82,4 +82,7 @@ def _description(fit: Interpretation) -> Iterator[str]:
     size, names = size_text(model), model.variables
     source = "" if path is None else f" from {'standard input' if path == '-' else Path(path).name}"
     yield f"{size}{source}: {joined(map(name_text, names), 12)}."
+    training = fit.analysis.training
+    if path is not None and training is not None and not training.dataset.labelled:
+        yield "The rows have no labels, so they are numbered: the first row of data is row 0."
     yield treatment(model.basis.method)

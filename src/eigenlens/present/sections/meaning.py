@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-
-import pandas as pd
+from itertools import islice
 
 from eigenlens.interpret.components import equations, shares
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import name_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
-from eigenlens.present.readings import MOST_NAMED, component_sentences
-from eigenlens.present.sections.charts import variable_charts
+from eigenlens.present.readings import MOST_NAMED, component_sentences, strongest
+from eigenlens.present.sections.charts import has_matrix, variable_charts
 from eigenlens.present.sections.portraits import portraits
 from eigenlens.words import counted, joined
 
-MOST_DESCRIBED = 6
-POORLY_SHOWN = 0.5
+# Less than half, also once it is rounded.
+POORLY_SHOWN = 0.495
 MOST_VARIABLES_IN_A_MATRIX = 200
 
 
@@ -55,16 +54,11 @@ def meaning_section(fit: Interpretation) -> Section:
         ),
         *_further_tables(fit),
     ]
-    return Section("What the components mean", items, lambda: _readings(fit, most=3))
+    return Section("What the components mean", items, lambda: islice(_readings(fit), 3))
 
 
-def strongest(table: pd.DataFrame) -> pd.Series:
-    """A priority that lets every column bring its own largest rows."""
-    return -table.abs().rank(ascending=False, method="first").min(axis=1)
-
-
-def _readings(fit: Interpretation, most: int = MOST_DESCRIBED) -> Iterator[str]:
-    return component_sentences(fit.variables.loadings.iloc[:, :most], shares(fit.model))
+def _readings(fit: Interpretation) -> Iterator[str]:
+    return component_sentences(fit.model, fit.variables.loadings, shares(fit.model))
 
 
 def _representation(fit: Interpretation) -> Iterator[str]:
@@ -88,8 +82,7 @@ def _further_tables(fit: Interpretation) -> Iterator[Exhibit]:
         "loadings": ("Loadings", "Eigenvectors times the root of the eigenvalue.", "loadings"),
         "variable_cos2": ("Cos2 of the variables", "The part that a component shows.", "cos2"),
     }
-    has_matrix = fit.analysis.problem is not None or model.rank is not None
-    if len(model.variables) <= MOST_VARIABLES_IN_A_MATRIX and has_matrix:
+    if len(model.variables) <= MOST_VARIABLES_IN_A_MATRIX and has_matrix(fit):
         tables |= {
             "matrix": ("Matrix analysed", "Covariances of the scaled variables.", "matrix"),
             "reproduced": ("Reproduced matrix", "What the kept components give.", "reproduced"),

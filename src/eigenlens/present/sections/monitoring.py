@@ -12,7 +12,7 @@ from eigenlens.errors import InputError
 from eigenlens.methods.monitoring.limits import TOO_MANY_PART, Limits
 from eigenlens.methods.monitoring.tally import FAR, Tally, labels_of
 from eigenlens.methods.monitoring.verdicts import verdict_columns
-from eigenlens.present.cells import name_text
+from eigenlens.present.cells import level_text, name_text
 from eigenlens.present.document import (
     Chart,
     Depth,
@@ -25,6 +25,7 @@ from eigenlens.present.document import (
 )
 from eigenlens.present.figures.control import control_chart
 from eigenlens.present.figures.style import Figure
+from eigenlens.present.readings import rows_text
 from eigenlens.words import counted, joined, quoted
 
 LISTED_ALARMS = 10
@@ -47,7 +48,7 @@ def monitoring_section(limits: Limits, found: Tally, source: Source | None = Non
         Prose(lambda: [" ".join(_verdict(limits, found)), *_remarks(limits, found)]),
         Exhibit(
             "control_limits",
-            f"Control limits at {_percent(limits.confidence)}",
+            f"Control limits at {level_text(limits.confidence)}",
             "t2 is a row's distance from the centre within the components: the usual pattern, but "
             "too much of it. q is its squared distance from them: the pattern is broken.",
             lambda: _limits_table(limits, found),
@@ -69,6 +70,7 @@ def monitoring_section(limits: Limits, found: Tally, source: Source | None = Non
                 lambda: _alarms_table(limits, found),
                 depth=Depth.SUMMARY,
                 per_row=True,
+                headings={"t2_limit": "limit for t2", "q_limit": "limit for q"},
             ),
             Exhibit(
                 "alarm_causes",
@@ -76,6 +78,7 @@ def monitoring_section(limits: Limits, found: Tally, source: Source | None = Non
                 "The number of alarms in which a variable has the largest part.",
                 lambda: _causes_table(limits, found),
                 "count",
+                headings={"t2_alarms": "t2 alarms", "q_alarms": "q alarms"},
             ),
         ]
     if source is not None:
@@ -99,12 +102,8 @@ def control_figure(limits: Limits, found: Tally) -> Figure:
 
 def _method(limits: Limits, found: Tally) -> str:
     t2, q = _limits_table(limits, found)["method"]
-    confidence = _percent(limits.confidence)
+    confidence = level_text(limits.confidence)
     return f"Rows were judged against {confidence} limits for t2 ({t2}) and q ({q})."
-
-
-def _percent(fraction: float) -> str:
-    return f"{100 * fraction:.6g}%"
 
 
 def _chance(limits: Limits) -> float:
@@ -130,7 +129,7 @@ def _excess(limits: Limits, found: Tally) -> Iterator[str]:
         ]
         if rates:
             yield (
-                f"That {joined(rates)} of the rows, not {_percent(nominal)}, does not by itself "
+                f"That {joined(rates)} of the rows, not {level_text(nominal)}, does not by itself "
                 "show a process out of control: these limits assume one normal population, and "
                 "skewed variables, counts or groups raise such rates in a steady one too."
             )
@@ -146,7 +145,7 @@ def _excess(limits: Limits, found: Tally) -> Iterator[str]:
 
 
 def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
-    rows, confidence = counted(found.rows, "row"), _percent(limits.confidence)
+    rows, confidence = counted(found.rows, "row"), level_text(limits.confidence)
     if not found.alarms:
         yield f"No alarm in {rows}, at {confidence} confidence."
         return
@@ -159,10 +158,9 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
     worst = found.points.nlargest(1, "excess")
     if np.isfinite(excess := worst["excess"].iloc[0]):
         cause = _causes(limits, worst)[0]
-        label = name_text(labels_of(worst)[0], 30)
         subject = "It" if found.alarms == 1 else "The worst"
         times = f"{excess:,.1f}" if excess < 1e6 else "over a million"
-        yield f"{subject} is row {label}, at {times} times its limit ({cause})."
+        yield f"{subject} is {rows_text(labels_of(worst))}, at {times} times its limit ({cause})."
     yield from _excess(limits, found)
     names = limits.model.basis.schema.set_aside
     moved = [
@@ -175,6 +173,8 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
 
 
 def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
+    if limits.new_rows and found.alarms and labels_of(found.points) == found.points.index.tolist():
+        yield "Rows are numbered from 0, in their order."
     if limits.q_method == "own q":
         yield (
             f"Over {TOO_MANY_PART:.0%} of the rows pass the 95% limit for q of normal rows, so "

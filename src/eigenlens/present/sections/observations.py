@@ -22,6 +22,7 @@ from eigenlens.present.document import (
     row_exhibit,
 )
 from eigenlens.present.parts import component_columns
+from eigenlens.present.readings import rows_text
 from eigenlens.present.sections.charts import row_charts
 from eigenlens.words import joined
 
@@ -100,10 +101,9 @@ def _dominance(fit: Interpretation) -> Iterator[str]:
     parts = fit.extremes.weightiest["contribution"]
     heavy = parts[parts >= max(DOMINANT_MULTIPLE / fit.extremes.count, DOMINANT_SHARE * 0.6)]
     if heavy.sum() >= DOMINANT_SHARE:
-        subject = "Row {} alone makes" if len(heavy) == 1 else "Rows {} alone make"
         yield (
-            f"{subject.format(joined(map(name_text, heavy.index)))} {heavy.sum():.0%} of the kept "
-            "components: a sensitivity analysis tells whether the result depends on that."
+            f"{heavy.sum():.0%} of the kept components comes from {rows_text(heavy.index)} alone: "
+            "a sensitivity analysis tells whether the result depends on that."
         )
 
 
@@ -111,7 +111,7 @@ def _worst_shown(fit: Interpretation) -> Iterator[str]:
     q, mean = fit.extremes.leaders["q"], fit.extremes.total_q / fit.extremes.count
     if mean > 1e-12 * fit.model.basis.total_variance:
         yield (
-            f"Row {name_text(q.idxmax())} lies farthest from the components "
+            f"Farthest from the components lies {rows_text([q.idxmax()])} "
             f"(q = {formatted(q.max())}, against an average of {formatted(mean)})."
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -17,7 +18,9 @@ from eigenlens.present.readings import (
     component_reading,
     component_sentences,
     main_variables,
+    rows_text,
     spectrum_positions,
+    telling,
 )
 from eigenlens.words import joined
 
@@ -39,10 +42,8 @@ def portraits(fit: Interpretation) -> Iterator[Prose]:
 
 
 def _further(fit: Interpretation) -> Iterator[str]:
-    loadings, parts = fit.variables.loadings, shares(fit.model)
-    yield from component_sentences(loadings.iloc[:, MOST_AXES:MOST_READ], parts[MOST_AXES:])
-    if fit.model.n_components > MOST_READ:
-        yield f"An export holds the loadings of all {fit.model.n_components:,} components."
+    sentences = component_sentences(fit.model, fit.variables.loadings, shares(fit.model), MOST_READ)
+    return islice(sentences, MOST_AXES, None)
 
 
 def _paragraph(fit: Interpretation, place: int) -> list[str]:
@@ -58,7 +59,7 @@ def _paragraph(fit: Interpretation, place: int) -> list[str]:
 
 
 def _variables(fit: Interpretation, place: int) -> Iterator[str]:
-    loadings = fit.variables.loadings.iloc[:, place]
+    loadings = telling(fit.model, fit.variables.loadings).iloc[:, place]
     correlations = fit.variables.correlations.iloc[:, place].to_numpy()
     values, names = loadings.to_numpy(), loadings.index
     main = main_variables(values)
@@ -73,12 +74,12 @@ def _variables(fit: Interpretation, place: int) -> Iterator[str]:
         joined((f"{name_text(names[i])} (r = {correlations[i]:z.2f})" for i in side), MOST_NAMED)
         for side in (main[values[main] > 0], main[values[main] < 0])
     )
-    if low:
+    if high and low:
         yield "This is a contrast."
     elif len(main) == len(values) > 2:
         yield "This is an overall level."
-    falling = f", and low in {low}" if low else ""
-    yield f"A row that scores high tends to be high in {high}{falling}."
+    sides = (f"{word} in {side}" for word, side in (("high", high), ("low", low)) if side)
+    yield f"A row that scores high tends to be {', and '.join(sides)}."
     part = fit.model.eigenvectors[main, place] @ fit.model.eigenvectors[main, place]
     if len(main) < len(values):
         subject = "That variable makes" if len(main) == 1 else f"These {len(main):,} variables make"
@@ -92,9 +93,8 @@ def _rows(fit: Interpretation, place: int) -> Iterator[str]:
     for word, signed in (("highest", scores), ("lowest", -scores)):
         rows = np.argsort(-signed, kind="stable")[:3]
         labels = cloud.labels[rows[signed[rows] >= FAR]]
-        noun = "" if labels.dtype.kind not in "iuf" else "row " if len(labels) == 1 else "rows "
         if len(labels):
-            ends.append(f"{word} for {noun}{joined(name_text(label, 30) for label in labels)}")
+            ends.append(f"{word} for {rows_text(labels)}")
     if ends:
         yield f"Scores are {', and '.join(ends)}."
 

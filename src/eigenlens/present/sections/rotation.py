@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -28,9 +29,8 @@ from eigenlens.present.document import (
 from eigenlens.present.figures.cloud import MOST_AXES
 from eigenlens.present.figures.rotation import RotatedFigures
 from eigenlens.present.parts import component_columns
-from eigenlens.present.readings import component_sentences
+from eigenlens.present.readings import component_sentences, strongest
 from eigenlens.present.sections.charts import plane_menu
-from eigenlens.present.sections.meaning import MOST_DESCRIBED, strongest
 from eigenlens.words import counted, joined
 
 TITLE = "What the rotated components mean"
@@ -47,7 +47,7 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
     standard = fit.model.basis.method.scale == "standard"
     items: list[Item] = [
         Prose(lambda: [_opening(tables)]),
-        Prose(lambda: _readings(tables), bullets=True),
+        Prose(lambda: _readings(fit.model, tables), bullets=True),
         Exhibit(
             "rotated_loadings" if standard else "rotated_standardized_loadings",
             "Rotated loadings" if standard else "Standardised rotated loadings",
@@ -97,7 +97,7 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
         )
     if fit.analysis.training is not None:
         items += _row_items(fit, tables, figures)
-    return Section(TITLE, items, lambda: _findings(tables), lambda: _method(tables))
+    return Section(TITLE, items, lambda: _findings(fit.model, tables), lambda: _method(tables))
 
 
 def rotated_columns(model: Model, record: RotationRecord) -> RowColumns:
@@ -117,14 +117,12 @@ def _opening(tables: RotationTables) -> str:
     )
 
 
-def _readings(tables: RotationTables, most: int = MOST_DESCRIBED) -> Iterator[str]:
-    loadings, shares = tables.standardized(tables.loadings()), tables.variance()["share"]
-    return component_sentences(loadings.iloc[:, :most], shares)
+def _readings(model: Model, tables: RotationTables) -> Iterator[str]:
+    return component_sentences(model, tables.loadings(), tables.variance()["share"])
 
 
-def _findings(tables: RotationTables) -> Iterator[str]:
-    first, *others = _readings(tables, 4)
-    yield " ".join([f"After {tables.record.method} rotation, {first}", *others])
+def _findings(model: Model, tables: RotationTables) -> Iterator[str]:
+    yield f"After {tables.record.method} rotation, {' '.join(islice(_readings(model, tables), 4))}"
 
 
 def _cautions(tables: RotationTables) -> Iterator[str]:

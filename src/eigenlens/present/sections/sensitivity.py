@@ -11,7 +11,6 @@ from eigenlens.data.block import Block
 from eigenlens.methods.stability.influence import Influence
 from eigenlens.methods.stability.sensitivity import STABLE_ANGLE, Comparison, dominant_share
 from eigenlens.model.projection import Projected
-from eigenlens.present.cells import name_text
 from eigenlens.present.document import (
     Chart,
     Depth,
@@ -24,6 +23,7 @@ from eigenlens.present.document import (
     row_exhibit,
 )
 from eigenlens.present.figures.stability import influence_bars, loadings_compared
+from eigenlens.present.readings import rows_text
 from eigenlens.words import joined
 
 LISTED_ROWS = 10
@@ -39,10 +39,14 @@ def sensitivity_section(found: Comparison) -> Section:
             Exhibit(
                 "sensitivity",
                 "With and without",
-                "The angle, in degrees, is how far a component turns when the rows are dropped.",
+                "The angle is how far a component turns when the rows are dropped.",
                 lambda: components_compared(found),
                 styles=styles,
-                headings={"eigenvalue_without": "without", "share_without": "without"},
+                headings={
+                    "eigenvalue_without": "without",
+                    "share_without": "without",
+                    "angle": "angle (degrees)",
+                },
                 depth=Depth.SUMMARY,
             ),
             Chart(
@@ -127,26 +131,21 @@ def _influence_columns(found: Influence, block: Block, rows: Projected) -> dict[
     return columns | ({"exact": exact > 0} if found.screened else {})
 
 
-def _rows(found: Comparison) -> str:
-    labels = joined(name_text(label, 30) for label in found.dropped)
-    return f"row{'s' * (len(found.dropped) > 1)} {labels}"
-
-
 def _verdict(found: Comparison) -> Iterator[str]:
     if not found.dropped:
         yield "No row was dropped." if found.named_by_user else "Stable: no row is influential."
         return
-    table = components_compared(found)
+    table, rows = components_compared(found), rows_text(found.dropped)
     if found.stable:
         most = f"{max(found.angles.max(), 0.1):.2g}"
-        yield f"Stable: without {_rows(found)}, no component turns by more than {most} degrees."
+        yield f"Stable: without {rows}, no component turns by more than {most} degrees."
         return
     turned = table[table["angle"] > STABLE_ANGLE]
     turns = joined(
         (f"{name} {'by' if place else 'turns by'} {angle:.0f}{'' if place else ' degrees'}")
         for place, (name, angle) in enumerate(turned["angle"].items())
     )
-    yield f"Not stable: without {_rows(found)}, {turns}."
+    yield f"Not stable: without {rows}, {turns}."
     before, after = turned[["share", "share_without"]].iloc[0]
     if abs(after - before) < SAME_SHARE:
         yield (
@@ -175,9 +174,11 @@ def _reasons(found: Comparison) -> Iterator[str]:
     if not found.named_by_user:
         share = dominant_share(model.basis.n_effective or 1)
         turning = f", or alone turns one by over {STABLE_ANGLE:.0f} degrees"
+        counts = model.basis.method.weights == "frequency"
+        unit = "one of its observations" if counts else "it"
         yield (
-            f"A row is influential if it makes over {share:.0%} of the retained components"
-            f"{turning if found.influence else ''}."
+            f"A row is influential if {unit} makes over {share:.0%} of the retained "
+            f"components{turning if found.influence else ''}."
         )
     if found.influence is not None and not found.dropped:
         angle = found.influence.turns.max()
@@ -187,6 +188,6 @@ def _reasons(found: Comparison) -> Iterator[str]:
 def _method(found: Comparison) -> Iterator[str]:
     if found.dropped:
         yield (
-            f"The analysis was repeated without {_rows(found)}, and a component was called stable "
-            f"if it turned by {STABLE_ANGLE:.0f} degrees or less."
+            f"The analysis was repeated without {rows_text(found.dropped)}, and a component was "
+            f"called stable if it turned by {STABLE_ANGLE:.0f} degrees or less."
         )

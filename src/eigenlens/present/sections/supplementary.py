@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from eigenlens.interpret.interpretation import Interpretation
 from eigenlens.present.cells import name_text
 from eigenlens.present.document import Depth, Exhibit, Item, Prose, Section
-from eigenlens.present.readings import NOTABLE_SHARE, NOTABLE_V
-from eigenlens.present.sections.meaning import strongest
+from eigenlens.present.readings import NOTABLE_SHARE, NOTABLE_V, strongest
 
 MOST_DESCRIBED = 5
 

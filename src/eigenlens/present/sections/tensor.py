@@ -10,9 +10,9 @@ from eigenlens.methods.tensor.model import TensorModel
 from eigenlens.methods.tensor.tables import component_table, core_table, variance_table
 from eigenlens.present.document import Chart, Depth, Document, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.tensor import factor_plot, scree_plot, tensor_score_plot
+from eigenlens.present.readings import MOST_DESCRIBED
 from eigenlens.words import counted, joined
 
-MOST_DESCRIBED = 6
 _METHODS = {
     "cp": "CP, which refines all terms together",
     "greedy": "the greedy method, which fits each term to what those before it left",
@@ -74,6 +74,7 @@ def _shares_section(model: TensorModel) -> Section:
             "Each component's own share, and what it explains together with those before it.",
             partial(variance_table, model),
             style="percent",
+            headings={"cumulative_share": "cumulative share"},
             depth=Depth.SUMMARY,
         ),
         Chart(
