@@ -68,6 +68,7 @@ def test_a_component_reads_the_same_when_a_rotation_leaves_it_alone():
     for result in (fit, fit.rotate()):
         readings = re.findall(r"C\d \(.*\) (.*)", result.summary())
         assert readings == ["rises with g and kg.", "rises with cm and m."]
+    assert "In the units analysed, though, g makes up 100%" in report_html(fit._document())
 
 
 def test_no_heading_is_an_identifier():

@@ -18,6 +18,7 @@ from eigenlens.present.readings import (
     component_reading,
     component_sentences,
     main_variables,
+    names_text,
     rows_text,
     spectrum_positions,
     telling,
@@ -80,10 +81,15 @@ def _variables(fit: Interpretation, place: int) -> Iterator[str]:
         yield "This is an overall level."
     sides = (f"{word} in {side}" for word, side in (("high", high), ("low", low)) if side)
     yield f"A row that scores high tends to be {', and '.join(sides)}."
-    part = fit.model.eigenvectors[main, place] @ fit.model.eigenvectors[main, place]
-    if len(main) < len(values):
+    vector = fit.model.eigenvectors[:, place]
+    forming = main_variables(vector)
+    part = f"{vector[forming] @ vector[forming]:.0%} of the component"
+    if set(forming) != set(main):
+        verb = "makes" if len(forming) == 1 else "make"
+        yield f"In the units analysed, though, {names_text(names[forming])} {verb} up {part}."
+    elif len(main) < len(values):
         subject = "That variable makes" if len(main) == 1 else f"These {len(main):,} variables make"
-        yield f"{subject} up {part:.0%} of the component."
+        yield f"{subject} up {part}."
 
 
 def _rows(fit: Interpretation, place: int) -> Iterator[str]:
