@@ -24,8 +24,8 @@ BASIS_BITS = 12
 STEP_UNIT = 256
 """The step is stored in 256ths of a grey level."""
 
-_ROUNDING = 0.38
-"""Below a half: a score near zero saves more bits by becoming zero than it adds error."""
+_SHRINKING = np.float32(0.12)
+"""In steps, before rounding: a smaller score saves more bits than it adds error."""
 _ERROR_PER_BIT = 0.12
 """In squared steps: what a bit must save. Saying where a plane's few scores lie takes many."""
 _VALUES_AT_ONCE = 1 << 17
@@ -111,8 +111,8 @@ def quantise(scores: NDArray[np.float32], step: int) -> Integers:
 
     def quantise_part(part: slice) -> None:
         steps = source[part] * np.float32(STEP_UNIT / step)
-        whole = np.copysign(np.float32(_ROUNDING), steps)
-        np.trunc(np.add(whole, steps, out=whole), out=whole)
+        whole = steps.clip(-_SHRINKING, _SHRINKING)
+        np.rint(np.subtract(steps, whole, out=whole), out=whole)
         gains = 2 * np.vecdot(whole, steps) - np.vecdot(whole, whole)
         counts = np.array([np.count_nonzero(plane) for plane in whole != 0])
         bits = counts * np.log2(size / np.maximum(counts, 1))
