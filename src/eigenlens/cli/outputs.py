@@ -1,7 +1,7 @@
 """The files that a command is asked for: checked before any work, and written after it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -62,9 +62,8 @@ class Outputs:
 
             check_images(self.figures, inputs)
 
-    def write(self, document: "Document", *inputs: str | None) -> None:
-        """The tables, report and figures. `inputs` are any files beside the document's own."""
-        document = replace(document, inputs=[*document.inputs, *inputs])
+    def write(self, document: "Document") -> None:
+        """The report, figures and tables."""
         if self.report:
             from eigenlens.present.page.report import write_report
 

@@ -64,8 +64,8 @@ def tensor(
     if values is None or is_sparse(values):
         raise InputError(f"{array} holds no dense NumPy array. Save the tensor with numpy.save.")
     fit = el.tensor_pca(values, ranks, method, center, seed=seed)
-    document = replace(fit._document(), title=f"Tensor PCA of {Path(array).name}")
-    outputs.write(document, array)
+    document = replace(fit._document(), title=f"Tensor PCA of {Path(array).name}", inputs=[array])
+    outputs.write(document)
     print_document(document, json)
 
 

@@ -129,6 +129,12 @@ class Variables(View):
         require_memory(32.0 * p * p, f"A {p:,} x {p:,} table", "Use the loadings instead.")
 
 
+def in_deviations(model: Model, loadings: pd.DataFrame) -> pd.DataFrame:
+    """In deviations of each variable, as a standardised fit has them."""
+    deviations = np.sqrt(model.basis.diagonal)
+    return loadings / np.where(deviations > 0, deviations, 1)[:, None]
+
+
 def correlations(model: Model) -> Floats:
     """Variables x retained components. A constant, which an uncentred fit keeps, has 0."""
     if model.score_moments is not None:

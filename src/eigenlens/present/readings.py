@@ -8,6 +8,7 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, Indices
 from eigenlens.interpret.advice import LEAST_SPECTRUM_POINTS, ordered_positions
+from eigenlens.interpret.variables import in_deviations
 from eigenlens.model.record import Model
 from eigenlens.present.cells import name_text
 from eigenlens.words import counted, joined
@@ -42,8 +43,7 @@ def telling(model: Model, loadings: pd.DataFrame) -> pd.DataFrame:
     """
     if spectrum_positions(model.variables) is not None:
         return loadings
-    deviations = np.sqrt(model.basis.diagonal)
-    return loadings / np.where(deviations > 0, deviations, 1)[:, None]
+    return in_deviations(model, loadings)
 
 
 def strongest(table: pd.DataFrame) -> pd.Series:

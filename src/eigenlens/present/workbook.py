@@ -35,6 +35,7 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "count": {"num_format": "#,##0"},
     "p": {"num_format": "[<0.001]0.0E+00;0.000"},
     "scientific": {"num_format": "0.000E+00"},
+    "flag": {"align": "right"},
     "label": {"align": "left"},
     "text": {"align": "left", "indent": 1},
     "label header": {**_HEADER, "align": "left"},
@@ -110,7 +111,7 @@ class _Sheet:
         sheet, exhibit, levels, total = self._sheet, self.exhibit, part.index.nlevels, 0
         names = ["" if name is None else name for name in part.index.names] + [*part.columns]
         for place, (name, values) in enumerate(zip(names, columns, strict=True)):
-            texts = [label_text(value) for value in values[:200] if not isinstance(value, Real)]
+            texts = [label_text(value) for value in values[:200] if _is_text(value)]
             width = min(max(*(text_width(text) + 3 for text in (label_text(name), *texts)), 13), 80)
             kind = "label" if place < levels else "text" if texts else "number"
             self._styles.append(
@@ -125,8 +126,14 @@ class _Sheet:
         _set_up_page(sheet, total)
 
 
+def _is_text(value: Any) -> bool:
+    return not isinstance(value, Real) and value is not pd.NA
+
+
 def _number_style(value: Any) -> str:
     """Chosen for each cell, since a format with conditions loses minus signs in some programs."""
+    if isinstance(value, bool):
+        return "flag"
     if not isinstance(value, float) or not value:
         return "count"
     if not 1e-3 <= abs(value) < 1e9:

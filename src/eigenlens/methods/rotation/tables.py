@@ -9,6 +9,7 @@ import pandas as pd
 from eigenlens.arrays import Floats
 from eigenlens.interpret.labels import View
 from eigenlens.interpret.observations import Projection
+from eigenlens.interpret.variables import in_deviations
 from eigenlens.methods.rotation.record import RotationRecord, rotated_terms, variances
 
 
@@ -28,8 +29,7 @@ class RotationTables(View):
 
     def standardized(self, table: pd.DataFrame) -> pd.DataFrame:
         """Loadings or structure in deviations of each variable, as in a standardised fit."""
-        deviations = np.sqrt(self._model.basis.diagonal)
-        return table / np.where(deviations > 0, deviations, 1)[:, None]
+        return in_deviations(self._model, table)
 
     def for_reading(self, table: pd.DataFrame) -> pd.DataFrame:
         """Standardised, with the variables under their main component, the strongest first."""
