@@ -110,7 +110,7 @@ def test_faults_among_the_fitted_rows_do_not_set_the_limit():
 def test_alarms_from_skew_are_not_called_a_loss_of_control():
     found = el.pca(load_breast_cancer().data).monitor()
     said = " ".join(found.summary().split())
-    assert f"q flags {found.table['q_alarm'].mean():.1%} of the rows, not 5%, does not by" in said
+    assert f"q flags {found.table['q_alarm'].mean():.1%} of the rows, not 5%. That does not" in said
     far = (found.table[["t2", "q"]] > 2 * found.limits.to_numpy()).any(axis=1).sum()
     assert f"the {far} rows beyond 2 times a limit" in said
     assert "more alarms than chance" not in said

@@ -35,7 +35,7 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "count": {"num_format": "#,##0"},
     "p": {"num_format": "[<0.001]0.0E+00;0.000"},
     "scientific": {"num_format": "0.000E+00"},
-    "flag": {"align": "right"},
+    "flag": {"align": "right", "num_format": '"TRUE";"TRUE";"FALSE"'},
     "label": {"align": "left"},
     "text": {"align": "left", "indent": 1},
     "label header": {**_HEADER, "align": "left"},

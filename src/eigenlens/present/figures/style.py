@@ -39,6 +39,7 @@ _AXIS = {
     "zerolinecolor": FAINT,
     "zerolinewidth": 1,
     "exponentformat": "power",
+    "minexponent": 6,
     "tickfont": {"size": 12, "color": MUTED},
     "title": {"standoff": 10, "font": {"size": 13}},
 }

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from eigenlens.arrays import Mask
 from eigenlens.methods.stability.bootstrap import Intervals
 from eigenlens.present.cells import level_text
 from eigenlens.present.document import Chart, Depth, Exhibit, Item, Prose, Section
 from eigenlens.present.figures.stability import eigenvalue_intervals, loading_intervals
-from eigenlens.present.readings import names_text
+from eigenlens.present.readings import MOST_DESCRIBED, names_text
 from eigenlens.words import counted, joined
 
 NOTED_SWAPS = 0.05
@@ -19,7 +20,9 @@ FEW_ROWS = 20
 def bootstrap_section(found: Intervals) -> Section:
     level = level_text(found.confidence)
     items: list[Item] = [
-        Prose(lambda: [" ".join(_verdict(found)), *swap_notes(found), *_cautions(found)]),
+        Prose(lambda: _verdict(found)),
+        Prose(lambda: _clear_names(found), bullets=True),
+        Prose(lambda: [*swap_notes(found), *_cautions(found)]),
         Exhibit(
             "bootstrap_eigenvalues",
             f"{level} intervals",
@@ -56,7 +59,7 @@ def bootstrap_section(found: Intervals) -> Section:
     return Section(
         "Sampling error",
         items,
-        lambda: [" ".join(_verdict(found))],
+        lambda: _verdict(found),
         lambda: [method],
     )
 
@@ -77,20 +80,28 @@ def swap_notes(found: Intervals) -> list[str]:
     ]
 
 
-def _verdict(found: Intervals) -> Iterator[str]:
-    model = found.model
-    clear = (found.loadings[0] > 0) | (found.loadings[1] < 0)
-    draws = counted(found.draws, "bootstrap draw")
+def _clear(found: Intervals) -> Mask:
+    """Variables x components: whether the loading's interval leaves out 0."""
+    return np.asarray((found.loadings[0] > 0) | (found.loadings[1] < 0))
+
+
+def _verdict(found: Intervals) -> list[str]:
+    clear, draws = _clear(found), counted(found.draws, "bootstrap draw")
     if not clear.any():
-        yield f"In {draws}, no loading stays clear of 0: more rows are needed to name a component."
-        return
-    yield f"In {draws}, these loadings stay clear of 0:"
-    parts = []
-    for j, name in enumerate(model.component_names()):
-        order = [i for i in np.argsort(-abs(model.loadings[:, j])) if clear[i, j]]
-        which = names_text(model.variables[i] for i in order) if order else "none"
-        parts.append(f"on {name}, {'all' if clear[:, j].all() else which}")
-    yield f"{'; '.join(parts[:4])}."
+        return [f"In {draws}, no loading stays clear of 0: naming a component needs more rows."]
+    counts = (f"{count:,}" if count else "none" for count in clear.sum(axis=0).tolist())
+    first, *others = zip(counts, found.model.component_names(), strict=True)
+    opening = f"{first[0]} of the {len(clear):,} loadings on {first[1]}"
+    parts = joined([opening, *(f"{count} on {name}" for count, name in others)])
+    return [f"In {draws}, these stay clear of 0: {parts}."]
+
+
+def _clear_names(found: Intervals) -> Iterator[str]:
+    model, clear = found.model, _clear(found)
+    for j, name in enumerate(model.component_names()[:MOST_DESCRIBED]):
+        if 0 < clear[:, j].sum() < len(clear):
+            order = (i for i in np.argsort(-abs(model.loadings[:, j])) if clear[i, j])
+            yield f"On {name}: {names_text(model.variables[i] for i in order)}."
 
 
 def _cautions(found: Intervals) -> Iterator[str]:

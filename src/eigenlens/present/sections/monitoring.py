@@ -129,9 +129,9 @@ def _excess(limits: Limits, found: Tally) -> Iterator[str]:
         ]
         if rates:
             yield (
-                f"That {joined(rates)} of the rows, not {level_text(nominal)}, does not by itself "
-                "show a process out of control: these limits assume one normal population, and "
-                "skewed variables, counts or groups raise such rates in a steady one too."
+                f"Here {joined(rates)} of the rows, not {level_text(nominal)}. That does not by "
+                "itself show a process out of control: these limits assume one normal population, "
+                "and skewed variables, counts or groups raise such rates in a steady one too."
             )
             yield (
                 f"Look first at the {counted(found.far_alarms, 'row')} beyond {FAR} times a limit."
