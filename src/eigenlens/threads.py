@@ -64,6 +64,12 @@ def blas_limit(threads: int | None) -> Iterator[None]:
             _apply_requests()
 
 
+def limit_new_libraries() -> None:
+    """Extend any open limit to the BLAS that importing SciPy has just brought."""
+    with _lock:
+        _apply_requests()
+
+
 @cache
 def blas_architectures() -> set[str]:
     """The processor families whose kernels OpenBLAS runs here. Other libraries do not tell."""
@@ -72,18 +78,18 @@ def blas_architectures() -> set[str]:
 
 _lock = threading.RLock()
 _requests: list[int] = []
-_found: dict[Any, int] = {}
+_found: dict[str, tuple[Any, int]] = {}
 
 
 def _apply_requests() -> None:
     if not _requests:
         while _found:
-            library, threads = _found.popitem()
+            library, threads = _found.popitem()[1]
             library.set_num_threads(threads)
         return
-    for library in list(_found) or _blas_libraries("scipy.linalg" in sys.modules):
-        _found.setdefault(library, library.num_threads)
-        library.set_num_threads(min(*_requests, _found[library]))
+    for library in _blas_libraries("scipy.linalg" in sys.modules):
+        _, threads = _found.setdefault(library.filepath, (library, library.num_threads))
+        library.set_num_threads(min(*_requests, threads))
 
 
 @cache

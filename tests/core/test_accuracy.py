@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import eigenlens as el
-from eigenlens.data import memory, moments, tiles
+from eigenlens.data import chunks, memory, moments, tiles
 from eigenlens.spectrum import choose, krylov
 from tests.support import A, B, assert_close, factor_table
 
@@ -59,8 +59,8 @@ def small_blocks(monkeypatch):
     """Small tables take the threaded, chunked, referenced path of large ones."""
     monkeypatch.setattr(memory, "BLOCK_BYTES", 4096)
     monkeypatch.setattr("eigenlens.data.sources.COPY_BELOW_BYTES", 0)
-    monkeypatch.setattr(moments, "CHUNK_BYTES", 1024)
-    monkeypatch.setattr(moments, "LEAST_CHUNK_ROWS", 64)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1024)
+    monkeypatch.setattr(chunks, "LEAST_PRODUCT_ROWS", 64)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -276,4 +276,23 @@ def test_tiled_products_equal_plain_ones(monkeypatch, order, n, p):
     vectors, weights = factor_table(p, 16), np.arange(n)[:, None]
     product = tiles.there_and_back(rows, vectors, lambda run, scores: scores * weights[run])
     assert_close(product, (rows @ vectors * weights).T @ rows, 1e-13)
-    assert_close(tiles.cross_product(rows[:, :100].copy()), rows[:, :100].T @ rows[:, :100], 1e-13)
+    for part in (rows[:, :100].copy(), rows[:, :333], rows):
+        runs = [part[start : start + 300] for start in range(0, len(part), 300)]
+        assert_close(tiles.cross_product(runs, part.shape[1], float), part.T @ part, 1e-13)
+        right = np.random.default_rng(0).standard_normal((part.shape[1], 75))
+        result = np.empty((len(part), 75))
+        tiles.product(part, right, result)
+        assert_close(result, part @ right, 1e-13)
+
+
+def test_writing_to_large_eigenvectors_changes_no_fit():
+    fit = el.pca(np.random.default_rng(0).standard_normal((80, 30_000)), retain="all")
+    other, table = fit.keep(78), fit.variables.eigenvectors
+    before = table.to_numpy().copy()
+    assert table.shape == (30_000, 79)
+    assert (table.index[-1], table.columns[-1]) == ("x30000", "PC79")
+    del fit
+    table.iloc[0, 0] = 9.0
+    with pytest.raises(ValueError, match="read-only"):
+        other.variables.eigenvectors.to_numpy()[1, 1] = 9.0
+    assert np.array_equal(other.variables.eigenvectors, before[:, :78])

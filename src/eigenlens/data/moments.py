@@ -1,22 +1,20 @@
 """Weighted means and cross-products that merge exactly, whatever the order and size of blocks."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+from eigenlens.data.chunks import CHUNK_BYTES, centred_chunks, chunks_for_products, scale_rows
 from eigenlens.data.sparse_views import sparse_transpose
-from eigenlens.data.tiles import PANEL_ROWS, cross_product
+from eigenlens.data.tiles import cross_product
 
-CHUNK_BYTES = 2**20
-LEAST_CHUNK_ROWS = 1024
 ORIGIN_SAMPLE = 64
 # How far the origin may lie from the mean, in squared deviations, before digits are at stake.
 FARTHEST_ORIGIN = 16.0
-EXACT_INTEGERS = 2.0**52
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,40 +128,6 @@ def moments_of(
     return moments
 
 
-def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> Floats:
-    """`values - origin`, exact also for integers that a float cannot hold."""
-    if values.dtype.kind in "iu" and values.itemsize == 8 and abs(origin).max() > EXACT_INTEGERS:
-        out = np.subtract((values >> 32) * 2.0**32, origin, out=out)
-        out += values & 0xFFFFFFFF
-        return out  # type: ignore[no-any-return]
-    if values.itemsize > 8 and out is None:
-        out = np.empty(values.shape)
-    return np.subtract(values, origin, out=out)  # type: ignore[no-any-return]
-
-
-def centred_chunks(
-    values: NDArray[Any], origin: NDArray[Any], least_rows: int = 16
-) -> Iterator[tuple[slice, Floats]]:
-    """Cache-sized runs of `values - origin`. Each overwrites the last, in one reused buffer."""
-    n, p = values.shape
-    rows = max(CHUNK_BYTES // (p * origin.itemsize) // PANEL_ROWS * PANEL_ROWS, least_rows)
-    if n <= rows:
-        yield slice(0, n), deviations(values, origin)
-        return
-    by_column = abs(values.strides[0]) < abs(values.strides[1])
-    buffer = np.empty((rows, p), origin.dtype, order="F" if by_column else "C")
-    # NumPy loops over the last axis, which is slow when short, so many rows are taken as one.
-    folded = np.tile(origin, PANEL_ROWS) if p < 256 and values.flags.c_contiguous else None
-    for start in range(0, n, rows):
-        run = slice(start, min(start + rows, n))
-        chunk = buffer[: run.stop - start]
-        if folded is None or len(chunk) % PANEL_ROWS:
-            deviations(values[run], origin, chunk)
-        else:
-            deviations(values[run].reshape(-1, len(folded)), folded, chunk.reshape(-1, len(folded)))
-        yield run, chunk
-
-
 def _near_mean(values: Values) -> Floats:
     n = values.shape[0]
     if is_sparse(values):
@@ -184,17 +148,22 @@ def _dense_sums(
     values: NDArray[Any], weights: Floats | None, origin: NDArray[Any], full: bool
 ) -> tuple[Floats, Floats]:
     p = values.shape[1]
-    sums, scatter = np.zeros(p), np.zeros((p, p) if full else p)
-    roots = np.ones(0, origin.dtype)
-    for run, chunk in centred_chunks(values, origin, max(LEAST_CHUNK_ROWS, p) if full else 16):
-        if weights is not None:
+    sums, ones = np.zeros(p), np.ones(0, origin.dtype)
+
+    def summed(run: slice, chunk: NDArray[Any]) -> NDArray[Any]:
+        nonlocal ones
+        if weights is None:
+            roots = ones = ones if len(ones) == len(chunk) else np.ones(len(chunk), origin.dtype)
+        else:
             roots = np.sqrt(weights[run]).astype(origin.dtype, copy=False)
-            chunk *= roots[:, None]
-        elif len(roots) != len(chunk):
-            roots = np.ones(len(chunk), origin.dtype)
-        sums += roots @ chunk
-        scatter += cross_product(chunk) if full else np.einsum("ij,ij->j", chunk, chunk)
-    return sums, scatter
+            scale_rows(chunk, roots)
+        sums[:] += roots @ chunk
+        return chunk
+
+    chunks = starmap(summed, (chunks_for_products if full else centred_chunks)(values, origin))
+    if full:
+        return sums, cross_product(chunks, p, origin.dtype)
+    return sums, sum((np.einsum("ij,ij->j", chunk, chunk) for chunk in chunks), np.zeros(p))
 
 
 def _sparse_sums(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -63,6 +64,7 @@ def examined(table: Table, function: Callable[[Table], Finding]) -> Finding:
     return on_first_rows(table.collection, with_parts, partitions)
 
 
+@lru_cache(maxsize=2)
 def array_names(count: int) -> tuple[Hashable, ...]:
     return tuple([f"x{number}" for number in range(1, count + 1)])
 

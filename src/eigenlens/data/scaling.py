@@ -7,9 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
-from eigenlens.data.moments import Moments, centred_chunks, deviations
+from eigenlens.data.chunks import centred_chunks, deviations
+from eigenlens.data.moments import Moments
 from eigenlens.data.sparse_views import sparse_transpose
-from eigenlens.data.tiles import there_and_back
+from eigenlens.data.tiles import product, there_and_back
 
 # Centring after a product costs as many digits as the centre is deviations from zero.
 FAR_FROM_ZERO = 1e3
@@ -30,9 +31,9 @@ class Scaling:
         parts = (self.center, self.remainder, self.scale, self.spread)
         return Scaling(*(part[variables] for part in parts))
 
-    def apply(self, values: Values) -> Floats:
+    def apply(self, values: Values, out: Floats | None = None) -> Floats:
         """Scaled rows, dense."""
-        return self._finished(deviations(dense(values), self.center))
+        return self._finished(deviations(dense(values), self.center, out))
 
     def chunks(self, values: Values) -> Iterator[tuple[slice, Floats]]:
         """Cache-sized runs of scaled dense rows. Each overwrites the last."""
@@ -63,7 +64,7 @@ class Scaling:
             return self._sparse_times(values, vectors)
         result = np.empty((len(values), vectors.shape[1]))
         for run, chunk in centred_chunks(values, self.center):
-            np.matmul(chunk, vectors, out=result[run])
+            product(chunk, vectors, result[run])
         result -= self.remainder @ vectors
         return result
 

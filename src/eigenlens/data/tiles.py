@@ -1,46 +1,81 @@
-"""Thin matrix products, cut into tiles.
+"""Matrix products, cut into tiles.
 
-BLAS first copies its operands into a layout of its own, which takes most of the time when the
-result is thin. OpenBLAS on AVX-512 skips that copy for small products, so there a stack of small
-products is up to 2.5 times as fast as one large one.
+BLAS first copies its operands into a layout of its own. OpenBLAS on AVX-512 skips that copy for
+small products, so there a stack of small products beats one large one: by a third if the rows
+start on cache lines, and by up to 2.5 times if the result is thin.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from eigenlens.arrays import Floats
 from eigenlens.threads import blas_architectures
 
 SMALL_PRODUCT = 1_000_000
 """The most multiplications in a product that OpenBLAS does without copying."""
-PANEL_COLUMNS = 32
-PANEL_ROWS = 128
-MOST_PANELS = 5
+LINE_BYTES = 64
 CACHED_CELLS = 2**17
+# Multiples of the 6 x 32 cells that OpenBLAS keeps in registers.
+TILE_HEIGHT, TILE_WIDTH = 24, 32
+# Cross-products of up to THIN columns are stacked by rows, and up to BROAD ones by columns.
+THIN, THIN_ROWS = 160, 128
+BROAD, BROAD_ROWS = 2048, 512
 
 
 def tiles_pay() -> bool:
     return not blas_architectures().isdisjoint({"SkylakeX", "Cooperlake", "SapphireRapids"})
 
 
-def cross_product(rows: NDArray[Any]) -> NDArray[Any]:
-    """rows.T @ rows"""
-    n, p = rows.shape
-    thin = 4 <= p <= MOST_PANELS * PANEL_COLUMNS and n > PANEL_ROWS and n % PANEL_ROWS == 0
-    if not (thin and rows.flags.c_contiguous and tiles_pay()):
-        return np.asarray(rows.T @ rows)
-    stack = rows.reshape(-1, PANEL_ROWS, p)
-    result = np.empty((p, p), rows.dtype)
-    # A panel as wide as the rows would be seen as symmetric, and go to the copying routine.
-    width = PANEL_COLUMNS if p > PANEL_COLUMNS else 16 if p > 16 else p - 1
-    for start in range(0, p, width):
-        panel = slice(start, start + width)
-        product = (stack[:, :, start:].mT @ stack[:, :, panel]).sum(axis=0)
-        result[start:, panel], result[panel, start:] = product, product.T
-    return result
+def aligned(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """An empty array that starts on a cache line, as does each row unless they are thin."""
+    line = LINE_BYTES // np.dtype(dtype).itemsize
+    # Rows an odd number of lines apart do not compete for the same places in the cache.
+    stride = columns if columns <= THIN else (-(-columns // line) | 1) * line
+    cells = np.empty(rows * stride + line, dtype)
+    start = -cells.__array_interface__["data"][0] % LINE_BYTES // cells.itemsize
+    return cells[start : start + rows * stride].reshape(rows, stride)[:, :columns]
+
+
+def is_broad(columns: int, dtype: DTypeLike) -> bool:
+    """Whether `cross_product` is best given `aligned` runs of BROAD_ROWS rows."""
+    return THIN < columns <= BROAD and dtype == np.float64 and tiles_pay()
+
+
+def is_small(inner: int, columns: int) -> bool:
+    """Whether `product` uses tiles for a right side of this shape."""
+    multiplications = TILE_HEIGHT * inner * min(columns, TILE_WIDTH)
+    return columns > 1 and multiplications <= SMALL_PRODUCT and tiles_pay()
+
+
+def cross_product(runs: Iterable[NDArray[Any]], columns: int, dtype: DTypeLike) -> Floats:
+    """The sum of rows.T @ rows over the runs. Each may be overwritten by the next."""
+    if is_broad(columns, dtype):
+        return _broad_cross_product(runs, columns)
+    total = np.zeros((columns, columns))
+    for rows in runs:
+        total += _thin_cross_product(rows)
+    return total
+
+
+def product(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any]) -> None:
+    """out = left @ right, for a `right` that is small enough to stay in the cache."""
+    (rows, inner), columns = left.shape, right.shape[1]
+    done = rows - rows % TILE_HEIGHT if rows > 8 * TILE_HEIGHT and is_small(inner, columns) else 0
+    if done:
+        width = min(columns, TILE_WIDTH)
+        covered = columns - columns % width
+        strips = left[:done].reshape(-1, TILE_HEIGHT, inner)
+        results = out[:done].reshape(-1, TILE_HEIGHT, columns)
+        np.matmul(
+            strips[:, None],
+            _panels(right[:, :covered], width),
+            out=_panels(results[..., :covered], width),
+        )
+        np.matmul(strips, right[:, covered:], out=results[..., covered:])
+    np.matmul(left[done:], right, out=out[done:])
 
 
 def there_and_back(
@@ -69,4 +104,48 @@ def there_and_back(
         if covered < p:
             result[:, covered:] += scores.T @ rows[run, covered:]
     result[:, :covered] += tiled_result.swapaxes(0, 1).reshape(count, covered)
+    return result
+
+
+def _panels(matrix: NDArray[Any], width: int) -> NDArray[Any]:
+    """A view of the columns in groups of `width`, as a stack."""
+    *rows, columns = matrix.shape
+    return matrix.reshape(*rows, columns // width, width).swapaxes(-2, -3)
+
+
+def _broad_cross_product(runs: Iterable[Floats], columns: int) -> Floats:
+    """Each panel of columns stays in the cache while the strips from its diagonal down pass by."""
+    corner, starts = columns % TILE_HEIGHT, range(0, columns, TILE_WIDTH)
+    sums = []
+    for start in starts:
+        count = -(-(columns - max(start, corner)) // TILE_HEIGHT)
+        sums.append(np.zeros((count, TILE_HEIGHT, min(TILE_WIDTH, columns - start))))
+    total, tiles = np.zeros((columns, columns)), aligned(columns, TILE_WIDTH).ravel()
+    for rows in runs:
+        total[:corner, :corner] += rows[:, :corner].T @ rows[:, :corner]
+        strips = _panels(rows[:, corner:], TILE_HEIGHT).mT
+        for start, summed in zip(starts, sums, strict=True):
+            panel, out = rows[:, start : start + TILE_WIDTH], tiles[: summed.size]
+            summed += np.matmul(strips[-len(summed) :], panel, out=out.reshape(summed.shape))
+    for start, summed in zip(starts, sums, strict=True):
+        below, across = summed.reshape(-1, summed.shape[2]), slice(start, start + TILE_WIDTH)
+        total[-len(below) :, across], total[across, -len(below) :] = below, below.T
+    return total
+
+
+def _thin_cross_product(rows: NDArray[Any]) -> NDArray[Any]:
+    n, p = rows.shape
+    if not (4 <= p <= THIN and n > 2 * THIN_ROWS and rows.flags.c_contiguous and tiles_pay()):
+        return np.asarray(rows.T @ rows)
+    done = n - n % THIN_ROWS
+    stack = rows[:done].reshape(-1, THIN_ROWS, p)
+    result = np.empty((p, p), rows.dtype)
+    # A panel as wide as the rows would be seen as symmetric, and go to the copying routine.
+    width = TILE_WIDTH if p > TILE_WIDTH else 16 if p > 16 else p - 1
+    for start in range(0, p, width):
+        panel = slice(start, start + width)
+        tiles = (stack[:, :, start:].mT @ stack[:, :, panel]).sum(axis=0)
+        result[start:, panel], result[panel, start:] = tiles, tiles.T
+    if done < n:
+        result += rows[done:].T @ rows[done:]
     return result

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenlens.arrays import Floats, Values, dense
 from eigenlens.data.block import Block
-from eigenlens.data.moments import CHUNK_BYTES
+from eigenlens.data.chunks import CHUNK_BYTES
 from eigenlens.errors import InputError
 from eigenlens.sklearn.rows import blocks_of, refuse_bad_cells
 from eigenlens.sklearn.solution import Solution

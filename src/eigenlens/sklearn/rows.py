@@ -11,13 +11,12 @@ from eigenlens.data.block import Block
 from eigenlens.data.census import refuse_infinities
 from eigenlens.data.memory import MemorySource
 from eigenlens.data.scaling import FAR_FROM_ZERO
-from eigenlens.data.tiles import CACHED_CELLS, SMALL_PRODUCT, tiles_pay
+from eigenlens.data.tiles import CACHED_CELLS, TILE_HEIGHT, is_small, product
 from eigenlens.model import projection
 from eigenlens.sklearn.solution import Solution
 
 # How many deviations from zero a column may lie, for each type to be centred after the product.
 NEAR_ZERO = {np.dtype(np.float64): FAR_FROM_ZERO, np.dtype(np.float32): 30.0}
-TILE_ROWS = 32
 
 
 def result_type(values: Values) -> Any:
@@ -80,15 +79,14 @@ def refuse_bad_cells(solution: Solution, block: Block) -> None:
 
 def _product(values: NDArray[Any], slopes: NDArray[Any], shift: NDArray[Any], out: Any) -> None:
     """out = values @ slopes - shift, shifting each run of results while it is in the cache."""
-    (n, p), k, height = values.shape, len(shift), TILE_ROWS
-    thin = n > 1024 and height * p * k <= SMALL_PRODUCT
-    done = n - n % height if thin and values.flags.c_contiguous and tiles_pay() else 0
-    step = height * max(CACHED_CELLS // (height * p), 1)
-    shifts = np.tile(shift, (height, 1)) if done else shift
-    for start in range(0, done, step):
-        run = slice(start, min(start + step, done))
-        tiles = out[run].reshape(-1, height, k)
-        np.matmul(values[run].reshape(-1, height, p), slopes, out=tiles)
-        tiles -= shifts
-    np.matmul(values[done:], slopes, out=out[done:])
-    out[done:] -= shift
+    (n, p), k = values.shape, len(shift)
+    if n <= 1024 or not is_small(p, k):
+        np.matmul(values, slopes, out=out)
+        out -= shift
+        return
+    step = TILE_HEIGHT * max(CACHED_CELLS // (TILE_HEIGHT * p), 8)
+    shifts = np.tile(shift, (min(step, n), 1))
+    for start in range(0, n, step):
+        results = out[start : start + step]
+        product(values[start : start + step], slopes, results)
+        results -= shifts[: len(results)]

@@ -144,8 +144,8 @@ def _completed(vectors: Floats, varying: Indices, p: int, count: int) -> Floats:
     filled = rank + len(constant)
     result[constant, np.arange(rank, filled)] = 1
     if filled < count:
-        others = np.random.default_rng(0).standard_normal((len(varying), count - filled))
-        for _ in range(1 if 2 * count < len(varying) else 2):
-            others = np.linalg.qr(others - vectors @ (vectors.T @ others))[0]
-        result[varying, filled:] = others * signs(others)
+        # The first few variables have room for them, which spares wide data a product with all.
+        few = rank + count - filled
+        others = np.linalg.qr(vectors[:few], mode="complete")[0][:, rank:]
+        result[varying[:few], filled:] = others * signs(others)
     return result

@@ -60,7 +60,7 @@ def blocked_for_matrix(source: Source, p: int) -> Source:
     share = (
         (source.n_rows or 0) // thread_count(source.threads) if p > 256 and source.in_memory else 0
     )
-    return source.with_block_rows(max(8 * p, min(share, 64 * p)))
+    return source.with_block_rows(max(2 * p, min(share, 64 * p)) if share else 8 * p)
 
 
 def _if_only_graded(matrix: Floats, deviations: Floats, problem: Problem) -> Spectrum | None:

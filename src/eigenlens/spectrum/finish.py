@@ -1,12 +1,18 @@
 """The step in which every route ends: rank and signs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from eigenlens.arrays import Floats
+from eigenlens.threads import in_threads
 
 SIGN_TIE = 1e-3
+CELLS_FOR_THREADS = 2**22
+PART_CELLS = 2**19
+FOLDED_CELLS = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +48,35 @@ def finish(
         eigenvalues, eigenvectors = eigenvalues[real], eigenvectors[:, real[:formed]]
         following = following if real[-1] else None
     eigenvectors = np.ascontiguousarray(eigenvectors)
-    eigenvectors *= signs(eigenvectors)
+    factors = signs(eigenvectors)
+    _over_parts(lambda part: np.multiply(part, factors, out=part), eigenvectors)
     return Spectrum(eigenvalues, eigenvectors, following, route)
 
 
 def signs(vectors: Floats) -> Floats:
     """For each column, the factor that makes its largest entry positive; the first, of a tie."""
-    high, low = vectors.max(axis=0), -vectors.min(axis=0)
+    high, low = reduce(np.maximum, _over_parts(_extremes, vectors))
     result = np.where(high < low, -1.0, 1.0)
     threshold = (1 - SIGN_TIE) * np.maximum(high, low)
     for column in np.flatnonzero(np.minimum(high, low) >= threshold):
         entries = vectors[:, column]
         result[column] = -1 if entries[(abs(entries) >= threshold[column]).argmax()] < 0 else 1
     return result
+
+
+def _extremes(vectors: Floats) -> Floats:
+    """How far each column reaches above zero, and below it."""
+    (n, count), folded = vectors.shape, FOLDED_CELLS // vectors.shape[1]
+    if folded > 1 and n > 8 * folded and vectors.flags.c_contiguous:
+        # NumPy is slow over short rows, so many are taken as one.
+        long = vectors[: n - n % folded].reshape(-1, folded * count)
+        ends = long.max(axis=0), long.min(axis=0), vectors[-folded:]
+        vectors = np.concatenate([part.reshape(-1, count) for part in ends])
+    return np.array([vectors.max(axis=0), -vectors.min(axis=0)])
+
+
+def _over_parts(function: Callable[[Floats], Floats], vectors: Floats) -> list[Floats]:
+    """Large vectors are cut into runs of rows that stay in the cache."""
+    if vectors.size < CELLS_FOR_THREADS:
+        return [function(vectors)]
+    return list(in_threads(function, np.array_split(vectors, vectors.size // PART_CELLS)))

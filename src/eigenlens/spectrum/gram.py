@@ -1,6 +1,7 @@
 """The route for wide data: the n x n Gram matrix has the same eigenvalues."""
 
 import operator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -8,17 +9,29 @@ import numpy as np
 
 from eigenlens.arrays import Floats, Values, dense, is_sparse
 from eigenlens.data.block import Block
-from eigenlens.data.moments import CHUNK_BYTES
+from eigenlens.data.chunks import CHUNK_BYTES
 from eigenlens.data.scaling import Scaling
+from eigenlens.data.tiles import (
+    BROAD_ROWS,
+    TILE_HEIGHT,
+    aligned,
+    cross_product,
+    is_broad,
+    is_small,
+    product,
+)
 from eigenlens.spectrum import qr
 from eigenlens.spectrum.finish import Spectrum, finish
 from eigenlens.spectrum.problem import RESOLUTION, TRUSTED, Problem, Request, Rows
 from eigenlens.spectrum.symmetric import SUBSET_ABOVE, eigenpairs
-from eigenlens.threads import in_threads, thread_count
+from eigenlens.threads import blas_limit, in_threads, thread_count
 
 # Every eigenvector together is as large as the data, so past this only the leading ones are formed.
 MOST_VECTOR_CELLS = 2**19
 LEAST_VECTORS = 10
+# In multiplications: what reading and scaling a cell costs, and what is worth starting a thread.
+CELL_WORK = 30
+LEAST_THREAD_WORK = 40_000_000
 
 
 def solve(problem: Problem, rows: Rows, request: Request) -> Spectrum:
@@ -35,7 +48,9 @@ def solve(problem: Problem, rows: Rows, request: Request) -> Spectrum:
 def _solve(problem: Problem, wide: "_WideRows", request: Request) -> Spectrum:
     size, most = len(problem.diagonal), problem.most
     subset = not request.whole and most > SUBSET_ABOVE and request.most < most
-    values, left = eigenpairs(wide.gram(), request.most + 1 if subset else None)
+    # Idle BLAS threads spin for a while, which would take the cores from the next product.
+    with blas_limit(1 if most <= SUBSET_ABOVE else None):
+        values, left = eigenpairs(wide.gram(), request.most + 1 if subset else None)
     count, route = request.most if subset else most, "gram"
     trusted = min(int(np.count_nonzero(values >= TRUSTED * values[0])), count)
     if trusted < count:
@@ -76,12 +91,14 @@ class _WideRows:
         left = left * self.roots[:, None]
         if is_sparse(self.values):
             return self.scaling.sparse_transposed_times(self.values, left)
-        result = np.empty((self.values.shape[1], left.shape[1]))
+        result, right = np.empty((self.values.shape[1], left.shape[1])), aligned(*left.shape)
+        right[:] = left
 
-        def fill(run: slice) -> None:
-            np.matmul(self._scaled(run).T, left, out=result[run])
+        def fill(share: slice) -> None:
+            for run, scaled in self._chunks(share, aligned(len(left), self._chunk_width)):
+                product(scaled.T, right, result[run])
 
-        list(in_threads(fill, self._runs(), self.threads))
+        list(in_threads(fill, self._shares(left.shape[1]), self.threads))
         return result
 
     def within(self, left: Floats, floor: float) -> bool:
@@ -97,28 +114,48 @@ class _WideRows:
         """The R of the transposed rows, so that R' R is the Gram matrix."""
         wide = replace(self, values=self.values.tocsc()) if is_sparse(self.values) else self
 
-        def triangle_of(run: slice) -> Floats:
-            return qr.triangle(wide._scaled(run).T * self.roots)
-
-        return reduce(qr.triangle, in_threads(triangle_of, self._runs(rows=8), self.threads))
-
-    def _runs(self, rows: int = 2) -> list[slice]:
-        """Runs of columns, at least `rows` times as many as there are rows."""
         n, p = self.values.shape
-        width = max(CHUNK_BYTES // (8 * n), rows * n)
-        return [slice(start, start + width) for start in range(0, p, width)]
+        width = max(CHUNK_BYTES // (8 * n), 8 * n)
 
-    def _scaled(self, run: slice) -> Floats:
-        return self.scaling.select(run).apply(self.values[:, run])
+        def triangle_of(start: int) -> Floats:
+            return qr.triangle(wide._scaled(slice(start, start + width)).T * self.roots)
+
+        return reduce(qr.triangle, in_threads(triangle_of, range(0, p, width), self.threads))
+
+    @property
+    def _chunk_width(self) -> int:
+        """Columns that fit in the cache, or enough for a product too large to be tiled."""
+        n, p = self.values.shape
+        cached = CHUNK_BYTES // (16 * n) // TILE_HEIGHT * TILE_HEIGHT
+        least = 10 * TILE_HEIGHT if is_small(n, n) else n
+        return min(max(cached, least), p)
+
+    def _shares(self, multiplications: int) -> list[slice]:
+        """The columns for each thread, where each cell takes so many multiplications."""
+        n, p = self.values.shape
+        work = n * p * (multiplications + CELL_WORK)
+        count = max(min(thread_count(self.threads), work // LEAST_THREAD_WORK, p // n), 1)
+        return [slice(p * part // count, p * (part + 1) // count) for part in range(count)]
+
+    def _scaled(self, run: slice, out: Floats | None = None) -> Floats:
+        return self.scaling.select(run).apply(self.values[:, run], out)
+
+    def _chunks(self, share: slice, buffer: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Runs of scaled columns. Each overwrites the last."""
+        for start in range(share.start, share.stop, buffer.shape[1]):
+            run = slice(start, min(start + buffer.shape[1], share.stop))
+            yield run, self._scaled(run, buffer[:, : run.stop - start])
 
     def _dense_gram(self) -> Floats:
-        def gram_of(runs: list[slice]) -> Floats:
-            return reduce(operator.iadd, (part @ part.T for part in map(self._scaled, runs)))
+        n = self.values.shape[0]
 
-        runs = self._runs()
-        count = thread_count(self.threads) if len(runs) > 4 else 1
-        shares = [runs[start::count] for start in range(min(count, len(runs)))]
-        return reduce(operator.iadd, in_threads(gram_of, shares, self.threads))
+        def gram_of(share: slice) -> Floats:
+            broad = is_broad(n, np.float64)
+            buffer = aligned(BROAD_ROWS, n).T if broad else aligned(n, self._chunk_width)
+            runs = (scaled.T for _, scaled in self._chunks(share, buffer))
+            return cross_product(runs, n, np.float64)
+
+        return reduce(operator.iadd, in_threads(gram_of, self._shares(n // 2), self.threads))
 
     def _sparse_gram(self) -> Floats:
         """Columns near zero are centred after the product, and the others, being dense, before."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from eigenlens.arrays import Floats
 from eigenlens.data.block import Block
-from eigenlens.data.moments import CHUNK_BYTES
+from eigenlens.data.chunks import CHUNK_BYTES
 from eigenlens.spectrum.finish import Spectrum, finish
 from eigenlens.spectrum.problem import RESOLUTION, Problem, Rows
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eigenlens.arrays import Floats, Mask, ratio
-from eigenlens.data.moments import deviations, moments_of
+from eigenlens.data.chunks import deviations
+from eigenlens.data.moments import moments_of
 from eigenlens.errors import InputError
 from eigenlens.methods.tensor.algebra import patterns
 from eigenlens.methods.tensor.alternating import Cells, Terms

@@ -1,0 +1,91 @@
+"""Centring dense rows in runs that stay in the cache, at the speed of reading them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Floats
+from eigenlens.data.tiles import BROAD_ROWS, THIN, THIN_ROWS, aligned, is_broad
+
+CHUNK_BYTES = 2**20
+LEAST_PRODUCT_ROWS = 1024
+EXACT_INTEGERS = 2.0**52
+# NumPy copies rows shorter than its buffer before it subtracts, which takes twice as long.
+BUFFER_CELLS = 512
+FOLDED_ROWS = 8
+
+
+def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> Floats:
+    """`values - origin`, exact also for integers that a float cannot hold."""
+    if values.dtype.kind in "iu" and values.itemsize == 8 and abs(origin).max() > EXACT_INTEGERS:
+        out = np.subtract((values >> 32) * 2.0**32, origin, out=out)
+        out += values & 0xFFFFFFFF
+        return out  # type: ignore[no-any-return]
+    if out is None:
+        out = np.empty(values.shape) if values.itemsize > 8 else None
+        return np.subtract(values, origin, out=out)  # type: ignore[no-any-return]
+    with np.errstate():
+        np.setbufsize(BUFFER_CELLS)
+        if _by_column(values):
+            np.subtract(values.T, origin[:, None], out=out.T)
+        else:
+            np.subtract(values, origin, out=out)
+    return out  # type: ignore[no-any-return]
+
+
+def centred_chunks(
+    values: NDArray[Any], origin: NDArray[Any], least_rows: int = 16
+) -> Iterator[tuple[slice, Floats]]:
+    """Cache-sized runs of `values - origin`. Each overwrites the last, in one reused buffer."""
+    n, p = values.shape
+    rows = max(CHUNK_BYTES // (p * origin.itemsize) // THIN_ROWS * THIN_ROWS, least_rows)
+    if 4 * n <= rows:
+        return iter([(slice(0, n), deviations(values, origin))])
+    rows = min(rows, n)
+    if _by_column(values):
+        return _through(aligned(p, rows, origin.dtype).T, values, origin)
+    return _through(aligned(rows, p, origin.dtype), values, origin)
+
+
+def chunks_for_products(
+    values: NDArray[Any], origin: NDArray[Any]
+) -> Iterator[tuple[slice, Floats]]:
+    """As `centred_chunks`, in the shape whose cross-products are quickest."""
+    p = values.shape[1]
+    if is_broad(p, origin.dtype):
+        return _through(aligned(BROAD_ROWS, p), values, origin)
+    return centred_chunks(values, origin, max(LEAST_PRODUCT_ROWS, p))
+
+
+def scale_rows(chunk: NDArray[Any], factors: NDArray[Any]) -> None:
+    """Multiply each row by its factor, in place."""
+    (n, p), done = chunk.shape, 0
+    if p <= 16 and n > THIN_ROWS and chunk.flags.c_contiguous:
+        # NumPy is slow over short rows, but a product repeats each factor quickly.
+        done, repeat = n - n % FOLDED_ROWS, np.eye(FOLDED_ROWS, dtype=chunk.dtype).repeat(p, axis=1)
+        chunk[:done] *= (factors[:done].reshape(-1, FOLDED_ROWS) @ repeat).reshape(done, p)
+    chunk[done:] *= factors[done:, None]
+
+
+def _by_column(values: NDArray[Any]) -> bool:
+    return abs(values.strides[0]) < abs(values.strides[1])
+
+
+def _through(
+    buffer: NDArray[Any], values: NDArray[Any], origin: NDArray[Any]
+) -> Iterator[tuple[slice, Floats]]:
+    n, p = values.shape
+    # NumPy loops over the last axis, which is slow when short, so many rows are taken as one.
+    folded = np.tile(origin, THIN_ROWS) if p <= THIN and values.flags.c_contiguous else None
+    for start in range(0, n, len(buffer)):
+        run = slice(start, min(start + len(buffer), n))
+        rows, chunk = values[run], buffer[: run.stop - start]
+        done = 0 if folded is None else len(rows) - len(rows) % THIN_ROWS
+        if folded is not None and done:
+            shape = (-1, len(folded))
+            deviations(rows[:done].reshape(shape), folded, chunk[:done].reshape(shape))
+        if done < len(rows):
+            deviations(rows[done:], origin, chunk[done:])
+        yield run, chunk
