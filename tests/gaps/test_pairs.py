@@ -193,3 +193,13 @@ def test_the_command_reads_pair_weights_from_a_file(name, tmp_path, capsys):
     assert main([str(argument) for argument in arguments]) == 0
     found = json.loads(capsys.readouterr().out)["eigenvalues"]
     assert_close(found, eigenvalues(el.pca(TABLE, pair_weights=GIVEN)))
+
+
+@pytest.mark.parametrize("load", [load_wine, load_diabetes])
+@pytest.mark.parametrize("far", [10, 30])
+def test_nearer_outliers_do_not_come_back_through_the_scales(load, far):
+    table, random = load().data, np.random.default_rng(0)
+    count = len(table) // 50
+    table[:count] += far * random.normal(size=table.shape[1]) * table.std(axis=0)
+    fit = el.pca(table, pair_weights="inverse-square")
+    assert_close(fit.variables.scale, table[count:].std(axis=0, ddof=1))

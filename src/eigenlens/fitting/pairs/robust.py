@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenlens.arrays import Floats
+from eigenlens.arrays import Floats, Mask, ratio
 from eigenlens.data.memory import MemorySource
 from eigenlens.data.moments import moments_of
 from eigenlens.data.scaling import Scaling
@@ -19,15 +19,22 @@ from eigenlens.options import Options
 NORMAL_CONSISTENCY = 1.482602218505602
 # A value within this many robust deviations of the median counts in that deviation.
 REACH = 6.0
+# A row this many times as far out as the median row counts in no deviation.
+ROW_REACH = 3.0
 # A row with a cell this many robust deviations out has no say in how gaps are filled.
 FAR_OUT = 10.0
 
 
 def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options) -> Basis:
     method, center = basis.method, basis.scaling.center
-    medians, spread = np.array([_median_and_spread(each, weights, method) for each in values.T]).T
+    medians, spread = _medians_and_spreads(values, weights, method)
     # A sample can miss the few rows in which a variable varies.
     spread = np.where(spread > 0, spread, basis.scaling.spread)
+    # The cells of an outlying row that happen to lie within reach would still widen the spreads.
+    usual = ~_outlying(ratio(values - medians, spread), weights)
+    if not usual.all():
+        narrower = _medians_and_spreads(values[usual], weights[usual], method)[1]
+        spread = np.where(narrower > 0, narrower, spread)
     if method.center == "mean":
         method, center = replace(method, center="median"), medians
     scale = divisors(method.scale, spread, basis.scaling.scale)
@@ -39,6 +46,16 @@ def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options
         )
         filling = filling.rescaled((medians - center) / scale, unit / scale)
     return replace(basis, method=method, scaling=scaling, filling=filling)
+
+
+def _outlying(standard: Floats, weights: Floats) -> Mask:
+    """The rows that lie far out as a whole. One far cell of a skewed variable is too little."""
+    squares: Floats = np.nansum(np.square(np.clip(standard, -REACH, REACH)), axis=1)
+    return squares > max(ROW_REACH**2 * _median(squares, weights), 1.5 * REACH**2)
+
+
+def _medians_and_spreads(values: Floats, weights: Floats, method: Method) -> Floats:
+    return np.array([_median_and_spread(column, weights, method) for column in values.T]).T
 
 
 def _median_and_spread(column: Floats, weights: Floats, method: Method) -> tuple[float, float]:
