@@ -1,5 +1,6 @@
 """Numbers that a frame holds as text."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any
@@ -17,6 +18,8 @@ from eigenlens.data.files.readings import settle_marks, strict_values
 from eigenlens.data.guesses import MOST_LEVELS
 from eigenlens.data.table import Table
 from eigenlens.words import named
+
+_DIGIT = re.compile(r"\d")
 
 
 def numbers_from_text(frame: pd.DataFrame, decimal: str | None = None) -> Table:
@@ -68,8 +71,11 @@ def _kinds(cells: Iterable[Any]) -> NDArray[np.uint8]:
 
 def _may_hold_numbers(column: pd.Series) -> bool:
     """Judged on a thousand rows, so that a long column of labels costs little."""
-    sample = column.dropna()
-    kinds = _kinds(sample.iloc[:: len(sample) // 1000 + 1])
+    sample = column.dropna() if column.hasnans else column
+    cells = sample.array[:: len(sample) // 1000 + 1].tolist()
+    if not _DIGIT.search("".join(map(str, cells))):
+        return False
+    kinds = _kinds(cells)
     return bool((kinds == NUMBER).sum() > (kinds == TEXT).sum() / 2)
 
 
