@@ -14,7 +14,6 @@ LEAST_PRODUCT_ROWS = 1024
 EXACT_INTEGERS = 2.0**52
 # NumPy copies rows shorter than its buffer before it subtracts, which takes twice as long.
 BUFFER_CELLS = 512
-FOLDED_ROWS = 8
 
 
 def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> Floats:
@@ -45,8 +44,8 @@ def centred_chunks(
         return iter([(slice(0, n), deviations(values, origin))])
     rows = min(rows, n)
     if _by_column(values):
-        return _through(aligned(p, rows, origin.dtype).T, values, origin)
-    return _through(aligned(rows, p, origin.dtype), values, origin)
+        return centred_into(aligned(p, rows, origin.dtype).T, values, origin)
+    return centred_into(aligned(rows, p, origin.dtype), values, origin)
 
 
 def chunks_for_products(
@@ -55,27 +54,18 @@ def chunks_for_products(
     """As `centred_chunks`, in the shape whose cross-products are quickest."""
     p = values.shape[1]
     if is_broad(p, origin.dtype):
-        return _through(aligned(BROAD_ROWS, p), values, origin)
+        return centred_into(aligned(BROAD_ROWS, p), values, origin)
     return centred_chunks(values, origin, max(LEAST_PRODUCT_ROWS, p))
-
-
-def scale_rows(chunk: NDArray[Any], factors: NDArray[Any]) -> None:
-    """Multiply each row by its factor, in place."""
-    (n, p), done = chunk.shape, 0
-    if p <= 16 and n > THIN_ROWS and chunk.flags.c_contiguous:
-        # NumPy is slow over short rows, but a product repeats each factor quickly.
-        done, repeat = n - n % FOLDED_ROWS, np.eye(FOLDED_ROWS, dtype=chunk.dtype).repeat(p, axis=1)
-        chunk[:done] *= (factors[:done].reshape(-1, FOLDED_ROWS) @ repeat).reshape(done, p)
-    chunk[done:] *= factors[done:, None]
 
 
 def _by_column(values: NDArray[Any]) -> bool:
     return abs(values.strides[0]) < abs(values.strides[1])
 
 
-def _through(
+def centred_into(
     buffer: NDArray[Any], values: NDArray[Any], origin: NDArray[Any]
 ) -> Iterator[tuple[slice, Floats]]:
+    """As `centred_chunks`, in runs of the length and memory order of `buffer`."""
     n, p = values.shape
     # NumPy loops over the last axis, which is slow when short, so many rows are taken as one.
     folded = np.tile(origin, THIN_ROWS) if p <= THIN and values.flags.c_contiguous else None

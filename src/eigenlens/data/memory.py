@@ -107,6 +107,8 @@ class MemorySource(Source):
                 count // 4,
                 min(16 * stored_bytes(self.values) // BLOCK_BYTES, 2 * thread_count(None)),
             )
+        elif count == 1:
+            count = 2
         elif count > 2 and not isinstance(self.values, ColumnStack | MappedRows):
             # Blocks that are views cost no memory, so they grow once each core has a few.
             count = min(count, max(count // 4, 4 * thread_count(None)))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
-from eigenlens.data.chunks import CHUNK_BYTES, centred_chunks, chunks_for_products, scale_rows
+from eigenlens.arrays import Floats, Indices, Mask, Values, dense, is_sparse
+from eigenlens.data.chunks import CHUNK_BYTES, centred_chunks, chunks_for_products
 from eigenlens.data.sparse_views import sparse_transpose
 from eigenlens.data.tiles import cross_product
 
@@ -33,6 +33,22 @@ class Moments:
     """The mean less `origin`."""
     scatter: Floats
     """The sum of w (x - mean)(x - mean)', or only its diagonal."""
+
+    @classmethod
+    def of_nothing(cls, p: int, full: bool = True) -> "Moments":
+        return cls(0, 0.0, 0.0, np.zeros(p), np.zeros(p), np.zeros((p, p) if full else p))
+
+    @classmethod
+    def about(
+        cls, origin: NDArray[Any], totals: tuple[int, float, float], sums: Floats, scatter: Floats
+    ) -> "Moments":
+        """From the totals of the weights, and of x - origin and its products. Keeps `scatter`."""
+        offset = sums / totals[1]
+        scatter -= products(sums, offset, scatter.ndim == 2)
+        return cls(*totals, origin.astype(float), offset, scatter)
+
+    def far_from_origin(self, squared_deviations: float = FARTHEST_ORIGIN) -> Mask:
+        return self.weight * self.offset**2 > squared_deviations * self.squares
 
     @property
     def mean(self) -> Floats:
@@ -105,30 +121,30 @@ def moments_of(
     Without `full`, only each variable's own square is summed. With `single`, float32 rows are
     multiplied in float32 and only the sums are kept in float64.
     """
-    n, p = values.shape
-    count = n if weights is None else int(np.count_nonzero(weights))
-    if not count:
-        return Moments(0, 0.0, 0.0, np.zeros(p), np.zeros(p), np.zeros((p, p) if full else p))
+    totals = _weight_totals(values.shape[0], weights)
+    if not totals[0]:
+        return Moments.of_nothing(values.shape[1], full)
     kind = np.float32 if single and values.dtype == np.float32 else np.float64
     summed = _sparse_sums if is_sparse(values) else _dense_sums
     with np.errstate(all="ignore"):
-        weight, weight_squares = (n, n) if weights is None else (weights.sum(), weights @ weights)
-        near_mean = _near_mean(values)
-        for _ in range(2):
-            origin = near_mean.astype(kind)
-            sums, scatter = summed(values, weights, origin, full)
-            offset = sums / weight
-            scatter -= products(sums, offset, full)
-            moments = Moments(
-                count, float(weight), float(weight_squares), origin.astype(float), offset, scatter
-            )
-            if not (sums * offset > FARTHEST_ORIGIN * moments.squares).any():
-                break
-            near_mean = np.where(sums * offset > moments.squares, moments.mean, origin)
+        origin = near_mean(values).astype(kind)
+        moments = Moments.about(origin, totals, *summed(values, weights, origin, full))
+        if moments.far_from_origin().any():
+            origin = np.where(moments.far_from_origin(1), moments.mean, origin).astype(kind)
+            moments = Moments.about(origin, totals, *summed(values, weights, origin, full))
     return moments
 
 
-def _near_mean(values: Values) -> Floats:
+def _weight_totals(n: int, weights: Floats | None) -> tuple[int, float, float]:
+    """The rows that count, the sum of their weights, and that of the squares."""
+    if weights is None:
+        return n, float(n), float(n)
+    with np.errstate(all="ignore"):
+        return int(np.count_nonzero(weights != 0)), float(weights.sum()), float(weights @ weights)
+
+
+def near_mean(values: Values) -> Floats:
+    """The mean of a few rows."""
     n = values.shape[0]
     if is_sparse(values):
         # A column that is mostly zeros lies within a deviation of zero, and must stay sparse.
@@ -136,7 +152,7 @@ def _near_mean(values: Values) -> Floats:
         filled = np.bincount(sample.indices, minlength=values.shape[1]) > sample.shape[0] / 2
         origin = np.zeros(values.shape[1])
         if filled.any():
-            origin[filled] = _near_mean(dense(sample[:, filled]))
+            origin[filled] = near_mean(dense(sample[:, filled]))
         return origin
     # Going through the first row gives a constant column exactly its value.
     first = values[0].astype(np.float64)
@@ -156,7 +172,7 @@ def _dense_sums(
             roots = ones = ones if len(ones) == len(chunk) else np.ones(len(chunk), origin.dtype)
         else:
             roots = np.sqrt(weights[run]).astype(origin.dtype, copy=False)
-            scale_rows(chunk, roots)
+            chunk *= roots[:, None]
         sums[:] += roots @ chunk
         return chunk
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from eigenlens.arrays import Mask
 from eigenlens.data.block import Block
@@ -25,10 +24,12 @@ def with_extra(
 ) -> Source:
     """Add `values` to each block's supplementary columns, under `name`."""
     source, pick = _picker(source, values, option, kind)
+    columns = pd.Index([name], object, tupleize_cols=False)
 
     def add(block: Block) -> Block:
-        extras = pd.DataFrame(index=range(len(block))) if block.extras is None else block.extras
-        extras = extras.copy(deep=False)
+        if block.extras is None:
+            return replace(block, extras=pd.DataFrame(pick(block), columns=columns, copy=False))
+        extras = block.extras.copy(deep=False)
         extras[name] = pick(block)
         return replace(block, extras=extras)
 
@@ -49,17 +50,13 @@ def has_label(labels: pd.Index, wanted: Sequence[Hashable]) -> Mask:
 
 def _picker(
     source: Source, values: Any, option: str, kind: Any
-) -> tuple[Source, Callable[[Block], NDArray[Any]]]:
+) -> tuple[Source, Callable[[Block], Any]]:
     """A Series is matched by label, and anything else by position."""
     source = source.numbered()
-    try:
-        array = np.array(values.astype(kind) if kind and hasattr(values, "iloc") else values, kind)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{option} must be a column's name or numbers: {error}.") from error
-    array = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+    array = _own_copy(values, option, kind)
     if isinstance(values, pd.Series) and values.index.is_unique:
-        series = pd.Series(array, values.index)
-        return source, lambda block: series.reindex(block.labels).to_numpy()
+        series = pd.Series(array, values.index, copy=False)
+        return source, lambda block: _by_label(series, block)
     if array.shape != (source.n_rows,):
         raise InputError(
             f"{option} must give one value for each of the {counted(source.n_rows or 0, 'row')}, "
@@ -70,10 +67,31 @@ def _picker(
         if source.reduce(lambda block: int(not index[block.positions].equals(block.labels))):
             raise InputError(f"The labels of {option} repeat, so they cannot be matched to rows.")
 
-    def by_position(block: Block) -> NDArray[Any]:
+    def by_position(block: Block) -> Any:
         positions = block.positions
         if isinstance(positions, pd.RangeIndex) and positions.step == 1:
             return array[positions.start : positions.stop]
-        return array[np.asarray(positions)]  # type: ignore[no-any-return]
+        return array[np.asarray(positions)]
 
     return source, by_position
+
+
+def _own_copy(values: Any, option: str, kind: Any) -> Any:
+    """Text and categories keep their pandas type, since making an object of each cell is slow."""
+    dtype = getattr(values, "dtype", None)
+    if kind is None and isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
+        return pd.array(values, copy=True)
+    try:
+        array = np.array(values.astype(kind) if kind and hasattr(values, "iloc") else values, kind)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{option} must be a column's name or numbers: {error}.") from error
+    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def _by_label(series: pd.Series, block: Block) -> Any:
+    positions, found = block.positions, series
+    if isinstance(positions, pd.RangeIndex):
+        found = series.iloc[positions.start : positions.stop]
+    if not found.index.equals(block.labels):
+        found = series.reindex(block.labels)
+    return found.to_numpy() if isinstance(found.dtype, np.dtype) else found.array

@@ -60,6 +60,20 @@ def cross_product(runs: Iterable[NDArray[Any]], columns: int, dtype: DTypeLike) 
     return total
 
 
+def stacked_cross_products(tiles: NDArray[Any], owners: NDArray[Any]) -> NDArray[Any]:
+    """For each row of `owners`, the sum of tile.T @ tile over the tiles that it marks with 1."""
+    p = tiles.shape[2]
+    result = np.empty((len(owners), p, p), tiles.dtype)
+    # A panel as wide as the rows would be seen as symmetric, and go to the copying routine.
+    width = p if not tiles_pay() else TILE_WIDTH if p > TILE_WIDTH else 16 if p > 16 else p - 1 or 1
+    for start in range(0, p, width):
+        panel = slice(start, start + width)
+        each = tiles[:, :, start:].mT @ tiles[:, :, panel]
+        summed = (owners @ each.reshape(len(tiles), -1)).reshape(len(owners), p - start, -1)
+        result[:, start:, panel], result[:, panel, start:] = summed, summed.mT
+    return result
+
+
 def product(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any]) -> None:
     """out = left @ right, for a `right` that is small enough to stay in the cache."""
     (rows, inner), columns = left.shape, right.shape[1]
@@ -138,14 +152,6 @@ def _thin_cross_product(rows: NDArray[Any]) -> NDArray[Any]:
     if not (4 <= p <= THIN and n > 2 * THIN_ROWS and rows.flags.c_contiguous and tiles_pay()):
         return np.asarray(rows.T @ rows)
     done = n - n % THIN_ROWS
-    stack = rows[:done].reshape(-1, THIN_ROWS, p)
-    result = np.empty((p, p), rows.dtype)
-    # A panel as wide as the rows would be seen as symmetric, and go to the copying routine.
-    width = TILE_WIDTH if p > TILE_WIDTH else 16 if p > 16 else p - 1
-    for start in range(0, p, width):
-        panel = slice(start, start + width)
-        tiles = (stack[:, :, start:].mT @ stack[:, :, panel]).sum(axis=0)
-        result[start:, panel], result[panel, start:] = tiles, tiles.T
-    if done < n:
-        result += rows[done:].T @ rows[done:]
-    return result
+    tiles = rows[:done].reshape(-1, THIN_ROWS, p)
+    result = stacked_cross_products(tiles, np.ones((1, len(tiles)), rows.dtype))[0]
+    return np.asarray(result + rows[done:].T @ rows[done:] if done < n else result)

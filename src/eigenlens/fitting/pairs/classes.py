@@ -1,19 +1,23 @@
 """Pairs from different classes weigh 1, and the others `within`: all from each class's moments."""
 
 import operator
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
 from functools import reduce
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from eigenlens.arrays import Floats, Indices, is_sparse
+from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
-from eigenlens.data.moments import Moments, moments_of
+from eigenlens.data.groups import moments_by_group
+from eigenlens.data.moments import Moments
 from eigenlens.errors import InputError
 from eigenlens.words import counted, quoted
+
+FEW_CODES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +29,11 @@ class ClassMoments(Moments):
 
     @classmethod
     def of(cls, column: Hashable, block: Block) -> "ClassMoments":
-        codes, levels = pd.factorize(block.extra(column))
-        values, weights, p = block.values, block.weights, block.values.shape[1]
+        groups, levels = _numbered(block.extra(column))
+        p = block.values.shape[1]
         job = f"Pushing apart {counted(len(levels), 'class', 'classes')} of {p:,} variables"
         require_memory(8 * 4 * (len(levels) + 2) * p * p, job, "Use fewer classes or columns.")
-        # A stable sort of small integers is a radix sort.
-        order = np.argsort(codes.astype(np.min_scalar_type(-1 - len(levels))), kind="stable")
-        ends = np.bincount(codes + 1, minlength=len(levels) + 1).cumsum()
-
-        def of_rows(rows: Indices) -> Moments:
-            by_row = not is_sparse(values) and values.flags.c_contiguous
-            taken = values.take(rows, axis=0) if by_row else values[rows]
-            return moments_of(taken, None if weights is None else weights[rows])
-
-        parts = [of_rows(rows) for rows in np.split(order, ends[:-1])]
+        parts = moments_by_group(block.values, block.weights, groups, len(levels) + 1)
         by_class = {
             level: part for level, part in zip(levels, parts[1:], strict=True) if part.count
         }
@@ -80,3 +75,15 @@ class ClassMoments(Moments):
         sums += sum(degree * part.scatter for degree, part in zip(degrees, parts, strict=True))
         with_itself = total if frequency else sum(part.weight_squares for part in parts)
         return sums / float(weights @ degrees - within * with_itself)
+
+
+def _numbered(classes: pd.Series) -> tuple[NDArray[np.integer], Sequence[Hashable]]:
+    """Each row's class, numbered from 1 with 0 for none, and what the numbers stand for."""
+    if isinstance(classes.dtype, np.dtype) and classes.dtype.kind == "i" and len(classes):
+        codes = classes.to_numpy()
+        low, high = int(codes.min()), int(codes.max())
+        # A few whole numbers need no hashing.
+        if low >= 0 and high < FEW_CODES:
+            return codes.astype(np.uint8) + 1, range(high + 1)
+    codes, levels = pd.factorize(classes)
+    return codes + 1, levels
