@@ -210,3 +210,27 @@ def test_a_forgotten_path_is_explained(penguins):
     for write in (penguins.report, penguins.export):
         with pytest.raises(el.InputError, match="path to write to first"):
             write(penguins.rotate())
+
+
+def test_a_variable_called_row_keeps_its_name(tmp_path):
+    el.pca(pd.DataFrame(factor_table(20, 2), columns=["row", "seat"])).export(tmp_path)
+    assert list(read_back(tmp_path, "matrix")) == ["row", "seat"]
+
+
+@pytest.mark.parametrize("name", ["all.xlsx", "all.json", "tables"])
+def test_a_full_disk_loses_nothing_and_leaves_nothing(name, tmp_path, monkeypatch):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    el.pca(A).export(tmp_path / name)
+    before, fit = contents(), el.pca(factor_table(2000, 4))
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, usual[1]))
+    try:
+        with pytest.raises(el.InputError, match="Cannot write"):
+            fit.export(tmp_path / name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert contents() == before

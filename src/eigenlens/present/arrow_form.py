@@ -17,8 +17,10 @@ _NUMBER = r"^[+\-]\d*\.?\d+$"
 def arrow_table(table: pd.DataFrame) -> pa.Table:
     """The labels, a column for each of their levels, and then the columns."""
     labels = table.index
+    # The name that is made up gives way to the user's.
+    corner = "row_" if "row" in table.columns else "row"
     levels = [
-        ("row" if name is None else name, labels.get_level_values(level))
+        (corner if name is None else name, labels.get_level_values(level))
         for level, name in enumerate(labels.names)
     ]
     names: dict[str, pa.Array] = {}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -54,7 +55,13 @@ def write_workbook(document: Document, path: Path) -> None:
     chapters.insert(0, ("Findings", document.findings()))
     tables = [_fitting(exhibit) for exhibit in exhibits(document.sections)]
     try:
-        with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+        # XlsxWriter leaves its scratch files, which hold the rows, behind when it fails.
+        with (
+            TemporaryDirectory(
+                prefix=path.stem, dir=path.parent, ignore_cleanup_errors=True
+            ) as scratch,
+            Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book,
+        ):
             formats = {name: book.add_format(settings) for name, settings in _FORMATS.items()}
             summary = book.add_worksheet("Summary")
             sheets = {exhibit.name: _Sheet(book, formats, exhibit) for exhibit in tables}
