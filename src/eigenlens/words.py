@@ -9,6 +9,8 @@ LONGEST_NAME = 60
 
 # Control characters, and those that reverse the direction of what follows them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# A line never breaks inside "n - 1" or "p < 0.001", which would also look like a bullet.
+_BREAK = re.compile(r"(?<! [-*=<>]) (?![-*=<>] )")
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
@@ -50,3 +52,8 @@ def suggestion(wrong: object, known: Iterable[object]) -> str:
 def harmless(text: str) -> str:
     """Text in which nothing can steer a terminal: an escape code shows as \\x1b."""
     return _UNSAFE.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def unbreakable_parts(text: str) -> list[str]:
+    """The words and formulas of a text, between which a line may end."""
+    return _BREAK.split(text)

@@ -18,7 +18,8 @@ from tests.support import EXAMPLES, A, assert_close, factor_table, r_path, r_tab
 
 def text_of(fit):
     page = report_html(fit._document())
-    return html.unescape(re.sub("<[^>]+>", " ", page[page.index("<main>") : page.index("</main>")]))
+    text = re.sub("<[^>]+>", " ", page[page.index("<main>") : page.index("</main>")])
+    return html.unescape(text).replace("\xa0", " ")
 
 
 def reproduction(fit, *results):
@@ -149,3 +150,9 @@ def test_a_command_imports_only_what_it_needs(flags, unused, tmp_path):
     )
     command = [sys.executable, "-c", script, "analyze", EXAMPLES / "wafers.csv", *flags]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_no_line_of_a_page_breaks_inside_a_formula(penguins):
+    page = report_html(penguins._document()).split("</main>")[0]
+    assert "bill_depth_mm (r\xa0=\xa0-0.66)" in page
+    assert "(r = " not in page

@@ -1,18 +1,15 @@
 """Sections as plain text."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from eigenlens.present.cells import formatted_columns, name_text, text_width
 from eigenlens.present.document import Depth, Exhibit, Prose, Section
-from eigenlens.words import harmless
+from eigenlens.words import harmless, unbreakable_parts
 
 WIDTH = 96
 MOST_ROWS = 12
 MOST_COLUMNS = 7
 LONGEST_LABEL = 28
-# A line never breaks inside "n - 1" or "p < 0.001", which would also look like a bullet.
-_BREAK = re.compile(r"(?<! [-*=<>]) (?![-*=<>] )")
 
 
 def render(sections: Iterable[Section], width: int = WIDTH, bold: bool = False) -> str:
@@ -36,7 +33,7 @@ def render(sections: Iterable[Section], width: int = WIDTH, bold: bool = False) 
 def _prose(prose: Prose, width: int) -> Iterator[str]:
     first, later = ("* ", "  ") if prose.bullets else ("", "")
     for text in prose.write():
-        line, *words = _BREAK.split(harmless(text))
+        line, *words = unbreakable_parts(harmless(text))
         line = first + line
         for word in words:
             if text_width(line) + 1 + text_width(word) <= width:

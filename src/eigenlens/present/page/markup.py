@@ -10,20 +10,27 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from eigenlens.present.cells import formatted_columns, name_text
 from eigenlens.present.document import Exhibit, Prose
-from eigenlens.words import harmless
+from eigenlens.words import harmless, unbreakable_parts
 
 FOLDER = Path(__file__).parent
 
 
 @cache
 def templates() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=FileSystemLoader(FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["unbroken"] = _unbroken
+    return environment
+
+
+def _unbroken(text: str) -> str:
+    """With no-break spaces inside formulas, such as r = 0.82."""
+    return " ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in unbreakable_parts(text))
 
 
 @dataclass(frozen=True)
