@@ -1,5 +1,6 @@
 """What leaving out each row does to the retained components."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -46,18 +47,24 @@ class Influence:
     screened: bool
 
     @property
-    def columns(self) -> list[object]:
+    def columns(self) -> list[Hashable]:
+        """Those of `effects`."""
         return [*self.model.component_names(), "angle"]
 
+    @property
+    def types(self) -> dict[Hashable, type]:
+        """Those of the table. If rows were screened, it says which were refitted."""
+        return dict.fromkeys(self.columns, float) | ({"exact": bool} if self.screened else {})
+
     def of_block(self, block: Block) -> Floats:
-        """The effects of a block of the fitted rows, and a column that is 1 where exact."""
+        """The table's part for a block of the fitted rows, as numbers."""
         places = self.positions.get_indexer(block.positions)
         exact = places >= 0
         effects = np.zeros((len(block), self.effects.shape[1]))
         if self.screened:
             effects = estimated_effects(self.model, self.total_weight, block)
         effects[exact] = self.effects[places[exact]]
-        return np.column_stack([effects, exact])
+        return np.column_stack([effects, exact])[:, : len(self.types)]
 
 
 def influence(analysis: Analysis) -> Influence:
@@ -89,9 +96,7 @@ def influence(analysis: Analysis) -> Influence:
 
 def influence_table(analysis: Analysis, found: Influence) -> pd.DataFrame:
     rows = analysis.require_rows("Influence").source.evaluate(found.of_block)
-    if found.screened:
-        return rows.table(lambda part: part, [*found.columns, "exact"]).astype({"exact": bool})
-    return rows.table(lambda part: part[:, :-1], found.columns)
+    return rows.table(lambda part: part, list(found.types)).astype(found.types)
 
 
 def _sizes(model: Model, effects: Floats) -> Floats:

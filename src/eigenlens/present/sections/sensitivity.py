@@ -126,9 +126,7 @@ def _influence_items(influence: Influence, found: Comparison) -> Iterator[Item]:
 
 
 def _influence_columns(found: Influence, block: Block, rows: Projected) -> dict[Hashable, Any]:
-    *effects, exact = found.of_block(block).T
-    columns: dict[Hashable, Any] = dict(zip(found.columns, effects, strict=True))
-    return columns | ({"exact": exact > 0} if found.screened else {})
+    return dict(pd.DataFrame(found.of_block(block), None, list(found.types)).astype(found.types))
 
 
 def _verdict(found: Comparison) -> Iterator[str]:
