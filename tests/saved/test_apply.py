@@ -8,8 +8,10 @@ import pytest
 
 import eigenlens as el
 from eigenlens.cli import main
+from eigenlens.cli.outputs import Outputs
 from eigenlens.data.files import limits
 from eigenlens.data.streamed import StreamedSource
+from eigenlens.present.document import charts
 from tests.support import assert_close, factor_table
 
 ROWS = pd.DataFrame(factor_table(230, 6, factors=2, noise=0.3), columns=list("abcdef"))
@@ -119,3 +121,61 @@ def test_bad_input_is_refused_and_writes_nothing(folder, arguments, cause, capsy
     assert main(arguments) == 2
     assert cause in capsys.readouterr().err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_the_new_rows_are_drawn_with_the_limit_and_their_alarms(k, monkeypatch):
+    fit, new = el.pca("train.csv", n_components=k), pd.concat([BAD, 9 * ROWS[:3]])
+    fit.save("model")
+    new.to_csv("new.csv")
+    written = []
+    monkeypatch.setattr(Outputs, "write", lambda _, document: written.append(document))
+    assert main(["apply", "model", "new.csv", "--report", "out.html"]) == 0
+    [chart] = [chart for chart in charts(written[0].sections) if chart.name == "new_scores"]
+    limit, quiet, by_q, by_t2, _ = chart.draw()["data"]
+    watched, scores = fit.monitor(new), fit.project(new).scores
+    assert by_t2["hovertext"] == list(new.index[watched.table["t2_alarm"]]) != []
+    assert by_q["hovertext"] == list(watched.table.query("q_alarm and not t2_alarm").index) != []
+    assert sum(len(trace["x"]) for trace in (quiet, by_q, by_t2)) == len(new)
+    letters = "xy" if k > 1 else "y"
+    for letter, name in zip(letters, scores, strict=False):
+        assert_close(quiet[letter], scores.loc[quiet["hovertext"], name])
+    t2 = sum(limit[a] ** 2 / v for a, v in zip(letters, fit.variance["eigenvalue"], strict=False))
+    assert_close(t2, np.full(len(t2), watched.t2_limit))
+
+
+NAMELESS = {
+    "bare": lambda rows: rows.to_csv("rows.csv", header=False, index=False),
+    "labelled": lambda rows: rows.to_csv("rows.csv", header=False),
+    "numbered": lambda rows: rows.reset_index(drop=True).to_csv("rows.csv", header=False),
+}
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+@pytest.mark.parametrize("form", NAMELESS)
+@pytest.mark.parametrize("fitted", ["array", "frame", *NAMELESS])
+def test_columns_without_names_are_matched_in_order(fitted, form):
+    rows = ROWS.assign(constant=2.5)[["constant", *ROWS]]
+    NAMELESS.get(fitted, NAMELESS["bare"])(rows[:200])
+    array = rows[:200].to_numpy()
+    data = {"array": array, "frame": pd.DataFrame(array)}.get(fitted, "rows.csv")
+    el.pca(data, n_components=2).save("model")
+    rows.iloc[207, 0] = 3.5
+    NAMELESS[form](rows[200:])
+    fit = el.load("model")
+    assert_close(
+        fit.project("rows.csv").scores,
+        el.pca(array, n_components=2).project(rows[200:].to_numpy()).scores,
+    )
+    assert np.flatnonzero(fit.monitor("rows.csv").moved).tolist() == [7]
+
+
+def test_a_further_column_without_a_name_is_not_guessed_at():
+    NAMELESS["bare"](GOOD.assign(g=GOOD["a"] ** 2))
+    with pytest.raises(el.InputError, match="have 7 columns, but the fit has 6"):
+        el.pca(ROWS.to_numpy()).project("rows.csv")
+
+
+def test_a_name_in_other_letter_case_is_pointed_out():
+    with pytest.raises(el.InputError, match="rename 'C' to 'c'"):
+        el.load("model").project(GOOD.rename(columns={"c": "C"}))

@@ -30,7 +30,7 @@ class Dataset:
     """The relative rounding of each variable as stored."""
     sparse: bool = False
     array_width: int | None = None
-    """How many columns the input had, if it was an array."""
+    """How many columns the input had, if it was an array or a file with no header."""
     held_out: Source | None = None
     """The supplementary rows."""
     path: str | None = None
@@ -51,6 +51,7 @@ def open_dataset(data: Any, options: Options) -> Dataset:
             table_source(content, layout, options.scheduler),
             roles,
             precision_of(types.tolist()),
+            array_width=None if content.has_header else content.frame.shape[1],
             path=path,
             notes=(*content.notes, *roles.notes),
             codes=content.codes,

@@ -1,5 +1,6 @@
 """New rows, matched to the columns of a fit."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.arrays import is_sparse
+from eigenlens.data.block import Block
 from eigenlens.data.guesses import guess_kinds, guess_label
 from eigenlens.data.layout import FrameLayout
 from eigenlens.data.opening import array_names, examined, opened
@@ -18,7 +20,7 @@ from eigenlens.data.sources import array_source, table_source
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
-from eigenlens.words import counted, named
+from eigenlens.words import counted, named, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Schema:
     """The value of each constant column, and NaN for each empty one."""
     label: Hashable | None = None
     array_width: int | None = None
-    """How many columns the input had, if it was an array."""
+    """How many columns the input had, if it was an array or a file with no header."""
 
 
 def open_new_rows(
@@ -43,14 +45,17 @@ def open_new_rows(
     content = opened(_as_rows(data), options)
     if not isinstance(content, Table):
         columns = _array_columns(content.shape[1], schema)
-        return array_source(content, columns, _roles(columns, schema), options.scheduler), ()
-    content = _renamed_to_match(content, schema)
-    layout = examined(content, partial(_layout_of, schema))
-    return table_source(content, layout, options.scheduler), content.notes
+        roles = _roles({str(name): name for name in columns}, schema)
+        return array_source(content, columns, roles, options.scheduler), ()
+    known, notes = _matched(content, schema)
+    layout = examined(content, partial(_layout_of, _roles(known, schema)))
+    source = table_source(content, layout, options.scheduler)
+    if any(known.get(str(name), name) != name for name in schema.set_aside):
+        source = source.then(partial(_renamed, {own: name for name, own in known.items()}))
+    return source, (*content.notes, *notes)
 
 
-def _layout_of(schema: Schema, table: Table) -> FrameLayout:
-    roles = _roles(table.frame.columns.tolist(), schema, table.has_header)
+def _layout_of(roles: Roles, table: Table) -> FrameLayout:
     for name in (*roles.variables, *roles.numbers):
         if name in table.faults:
             raise InputError(table.faults[name])
@@ -75,20 +80,20 @@ def _as_rows(data: Any) -> Any:
     return data
 
 
-def _roles(columns: Sequence[Hashable], schema: Schema, has_header: bool = True) -> Roles:
-    known = {str(name): name for name in columns}
-    absent = [name for name in schema.variables if str(name) not in known]
-    if absent and not has_header:
-        raise InputError(
-            f"The file has no header, and columns are matched by name. "
-            f"Add one that names {named(schema.variables)}."
-        )
-    if absent:
+def _roles(known: Mapping[str, Hashable], schema: Schema) -> Roles:
+    """`known` has the new rows' columns, under the names by which they are matched."""
+    if absent := [name for name in schema.variables if str(name) not in known]:
         fitted = set(map(str, schema.columns))
-        others = [name for name in columns if str(name) not in fitted]
-        instead = f"; instead they have {named(others)}" if others else ""
+        others = {name.strip().casefold(): name for name in known if name not in fitted}
+        instead = f"; instead they have {named(others.values())}" if others else ""
+        alike = (
+            f", letter for letter: rename {quoted(other)} to {quoted(name)}"
+            for name in absent
+            if (other := others.get(str(name).strip().casefold()))
+        )
         raise InputError(
-            f"The new rows lack {named(absent)}{instead}. Columns are matched by name."
+            f"The new rows lack {named(absent)}{instead}. "
+            f"Columns are matched by name{next(alike, '')}."
         )
     return Roles(
         variables=tuple(known[str(name)] for name in schema.variables),
@@ -97,13 +102,32 @@ def _roles(columns: Sequence[Hashable], schema: Schema, has_header: bool = True)
     )
 
 
-def _renamed_to_match(table: Table, schema: Schema) -> Table:
-    """A frame that merely wraps an array is matched as that array."""
-    frame = table.frame
-    if schema.array_width and isinstance(frame.columns, pd.RangeIndex) and table.collection is None:
-        names = list(_array_columns(frame.shape[1], schema))
-        return replace(table, frame=frame.set_axis(names, axis=1))
-    return table
+def _matched(table: Table, schema: Schema) -> tuple[dict[str, Hashable], list[str]]:
+    """The table's columns by the fit's names, and notes. Where neither has names, places count."""
+    columns, notes = table.frame.columns.tolist(), []
+    if table.has_header and not (schema.array_width and _merely_count(columns)):
+        return {str(name): name for name in columns}, []
+    places = all(re.fullmatch(r"x\d+", str(name)) for name in schema.columns)
+    if not (places or _merely_count(schema.columns)):
+        raise InputError(
+            f"The file has no header, and columns are matched by name. "
+            f"Add one that names {named(schema.variables)}."
+        )
+    if len(columns) not in (schema.array_width, len(schema.columns), len(schema.variables)):
+        aside = dict.fromkeys(name for name in guess_kinds(table) if name not in table.faults)
+        columns = [name for name in columns if name not in aside]
+        notes = [f"Matched the columns in order, leaving out {named(aside)}."] if aside else []
+    return dict(zip(map(str, _array_columns(len(columns), schema)), columns, strict=True)), notes
+
+
+def _merely_count(names: Sequence[Hashable]) -> bool:
+    """As pandas names the columns of an array."""
+    return all(str(name) == str(place) for place, name in enumerate(names))
+
+
+def _renamed(names: Mapping[Hashable, str], block: Block) -> Block:
+    assert block.extras is not None
+    return replace(block, extras=block.extras.rename(columns=names))
 
 
 def _array_columns(width: int, schema: Schema) -> tuple[Hashable, ...]:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +16,8 @@ from eigenlens.methods.monitoring.tally import Tally, tally
 from eigenlens.methods.monitoring.verdicts import judge
 from eigenlens.model.projection import Projected, project
 from eigenlens.model.record import Model
+
+DRAWN_COMPONENTS = 5
 
 Columns: TypeAlias = Callable[[Block, Projected], Mapping[Hashable, Any]]
 
@@ -31,6 +33,7 @@ class Outcome:
     counts: dict[Hashable, pd.Series]
     """For each column of clusters: the rows in each."""
     tally: Tally | None
+    """Its points also have their leading scores, in columns 0, 1, ..."""
 
     def __add__(self, other: "Outcome") -> "Outcome":
         ranges = {
@@ -72,6 +75,9 @@ class Application:
         if self.limits is not None:
             verdicts = judge(self.limits, block, rows)
             found = tally(self.limits, block, verdicts)
+            drawn = rows.scores[found.points.index, :DRAWN_COMPONENTS]
+            points = found.points.join(pd.DataFrame(drawn, found.points.index))
+            found = replace(found, points=points)
             columns |= {_unused(n, columns): cells for n, cells in verdicts.columns().items()}
         return columns, Outcome(len(block), _empty_rows(block), ranges, counts, found)
 

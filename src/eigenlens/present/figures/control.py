@@ -63,12 +63,16 @@ def control_chart(limits: Limits, found: Tally, causes: list[str]) -> Figure:
         zeroline=False,
         **({"exponentformat": "none"} if plain else named),
     )
+    return style.figure(traces, "Control chart", remark_on(found), **layout)
+
+
+def remark_on(found: Tally) -> str:
     remarks = []
-    if len(points) < found.rows:
+    if len(found.points) < found.rows:
         remarks.append(f"A sample of the {found.rows:,} rows, with the worst {WORST_ROWS}.")
     if found.with_gaps:
         remarks.append("A row with gaps has limits of its own.")
-    return style.figure(traces, "Control chart", " ".join(remarks), **layout)
+    return " ".join(remarks)
 
 
 def _panel(points: pd.DataFrame, name: str, limits: Limits) -> list[Trace]:

@@ -1,7 +1,7 @@
 """Rows on a plane of two components, or along a single one."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -114,17 +114,21 @@ def label_traces(
         most = len(points) if len(points) <= ALL_LABELLED_UP_TO else LABELLED_OF_MANY
     rows = np.argsort(-importance, kind="stable")[:most]
     if len(rows):
-        yield {
-            "mode": "markers+text",
-            "x": points[rows, 0],
-            "y": points[rows, 1],
-            "marker": {"size": 7, "color": "rgba(0,0,0,0)"},
-            "text": all_escaped(cloud.labels[rows].tolist(), LONGEST_LABEL),
-            "textposition": "auto",
-            "textfont": {"size": 11, "color": MUTED},
-            "hoverinfo": "skip",
-            "showlegend": False,
-        }
+        yield name_trace(points[rows], cloud.labels[rows].tolist())
+
+
+def name_trace(points: Floats, labels: Iterable[object]) -> Trace:
+    return {
+        "mode": "markers+text",
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "marker": {"size": 7, "color": "rgba(0,0,0,0)"},
+        "text": all_escaped(labels, LONGEST_LABEL),
+        "textposition": "auto",
+        "textfont": {"size": 11, "color": MUTED},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
 
 
 def supplementary_traces(rows: pd.DataFrame | None, axes: Sequence[str]) -> Iterator[Trace]:

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.methods.application import Outcome
+from eigenlens.methods.application import DRAWN_COMPONENTS, Outcome
 from eigenlens.methods.monitoring.limits import Limits
+from eigenlens.methods.monitoring.tally import Tally
 from eigenlens.model.record import Model
 from eigenlens.present.cells import label_text
-from eigenlens.present.document import Depth, Document, Exhibit, Item, Prose, Section
+from eigenlens.present.document import Chart, Depth, Document, Exhibit, Item, Prose, Section
+from eigenlens.present.figures.new_scores import TITLE, new_score_plot
+from eigenlens.present.sections.charts import plane_menu
 from eigenlens.present.sections.monitoring import monitoring_section
 from eigenlens.words import counted
 
@@ -41,9 +44,11 @@ def application_document(
         + (f" fitted on {counted(n, 'observation')}." if n else ".")
     )
     items = [Prose(lambda: [description]), Prose(lambda: notes, bullets=True), *_tables(outcome)]
-    sections = [Section("What was scored", items)]
+    monitored = []
     if limits is not None and outcome.tally is not None:
-        sections.append(monitoring_section(limits, outcome.tally))
+        items += [_score_chart(limits, outcome.tally)] if outcome.rows else []
+        monitored = [monitoring_section(limits, outcome.tally)]
+    sections = [Section("What was scored", items), *monitored]
     fields = partial(_fields, model, limits, outcome, notes)
     return Document(f"{data} under the model {saved}", sections, fields, paths)
 
@@ -52,6 +57,18 @@ def with_model(document: Document, sections: Sequence[Section]) -> Document:
     """The model's own sections follow, marked so that none is taken to be about the new rows."""
     marked = [replace(s, title=f"The model: {s.title}", findings=tuple) for s in sections]
     return replace(document, sections=[*document.sections, *marked])
+
+
+def _score_chart(limits: Limits, found: Tally) -> Chart:
+    planes = plane_menu(limits.model.component_names()[:DRAWN_COMPONENTS])
+    return Chart(
+        "new_scores",
+        TITLE,
+        "A row beyond the line exceeds the limit for t2. One within it may still raise an alarm, "
+        "for what these axes do not show.",
+        partial(new_score_plot, limits, found),
+        choices=lambda: {"Axes": planes} if planes else {},
+    )
 
 
 def _tables(outcome: Outcome) -> Iterator[Item]:
