@@ -84,6 +84,8 @@ class Options(ReadOptions):
     """Columns to leave out."""
     supplementary: Names = ()
     """More columns, numeric or categorical, shown on the components but not fitted."""
+    categories: Names = ()
+    """Columns shown as supplementary categories even if they hold numbers, such as class codes."""
     supplementary_rows: Names = ()
     """Labels of rows shown on the components but not fitted."""
     missing: MissingMethod = "em"

@@ -1,5 +1,7 @@
 """Column roles, kinds of input, and what is refused."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import eigenlens as el
+from eigenlens.cli import main
 from tests.support import EXAMPLES, A, assert_close, factor_table
 
 
@@ -218,3 +221,42 @@ def test_advice():
 def test_bad_input(data, options, message):
     with pytest.raises(el.InputError, match=message):
         el.pca(data, **options)
+
+
+def test_numbers_can_be_shown_as_categories(tmp_path, capsys):
+    data = table(kind=[0, 1, 2] * 4)
+    assert "option categories" in " ".join(el.pca(data, supplementary="kind").notes)
+    assert "codes" not in " ".join(el.pca(table(y=SCATTERED), supplementary="y").notes)
+    fit = el.pca(data, categories="kind")
+    means = fit.observations.scores.groupby(data["kind"]).mean()
+    assert_close(fit.supplementary.categories.scores, means)
+    assert_close(el.pca(data.to_numpy(), categories="x1").supplementary.categories.scores, means)
+    assert "codes" not in " ".join(fit.notes)
+    data.to_csv(tmp_path / "d.csv", index=False)
+    flags = ["--supplementary", "kind", "--categories", "kind", "--json"]
+    assert main(["analyze", str(tmp_path / "d.csv"), *flags]) == 0
+    assert_close(json.loads(capsys.readouterr().out)["tables"]["category_scores"]["values"], means)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "noted"),
+    [
+        ("individual", SCATTERED * 3, True),
+        ("subject", SCATTERED * 3, True),
+        ("traveller", np.arange(36) // 3 + 1, True),
+        ("household_income", SCATTERED * 3, False),
+    ],
+)
+def test_a_repeating_identifier_is_pointed_out(name, column, noted):
+    data = pd.DataFrame(factor_table(36, 3)).assign(**{name: column})
+    assert (f"codes: '{name}'" in " ".join(el.pca(data).notes)) == noted
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+def test_a_column_for_each_year_gets_few_and_short_notes(tmp_path):
+    data = pd.DataFrame(factor_table(60, 20), [f"land {i}" for i in range(60)], range(1960, 1980))
+    data.iloc[0, :15] = data.iloc[1, 3] = np.nan
+    data.rename_axis("land").to_csv(tmp_path / "d.csv")
+    notes = " ".join(el.pca(tmp_path / "d.csv").notes)
+    assert "Took the numbers" not in notes
+    assert "By column: 15 have gaps, '1963' the most (2)." in notes

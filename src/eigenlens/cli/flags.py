@@ -68,6 +68,7 @@ class FitFlags(ReadFlags, Options):
     columns: Annotated[Names, ROLES] = ()
     exclude: Annotated[Names, ROLES] = ()
     supplementary: Annotated[Names, ROLES] = ()
+    categories: Annotated[Names, ROLES] = ()
     supplementary_rows: Annotated[Names, ROLES] = ()
     weights: Annotated[str | None, WEIGHTS] = None
     """The column of row weights."""
@@ -83,7 +84,7 @@ class FitFlags(ReadFlags, Options):
 
     def keywords(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name) for field in fields(Options)}
-        for option in ("columns", "exclude", "supplementary", "supplementary_rows"):
+        for option in ("columns", "exclude", "supplementary", "categories", "supplementary_rows"):
             options[option] = [name for text in options[option] for name in _LIST_COMMA.split(text)]
         options["columns"] = options["columns"] or None
         if self.scale and re.search(r"\d", self.scale):

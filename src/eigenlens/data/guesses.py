@@ -92,6 +92,14 @@ def has_few_levels(column: pd.Series) -> bool:
     return bool(1 < column.nunique() <= min(MOST_LEVELS, column.count() - 1))
 
 
+def may_be_codes(column: pd.Series) -> bool:
+    """Whether it holds a few whole numbers, each about thrice or more."""
+    if not has_few_levels(column):
+        return False
+    levels = column.dropna().unique()
+    return 3 * len(levels) <= column.count() and all(float(v).is_integer() for v in levels)
+
+
 def are_years(values: Collection[float]) -> bool:
     """Of the distinct values of a column."""
     return 0 < len(values) <= MOST_YEARS and all(1900 <= v <= 2100 and v % 1 == 0 for v in values)

@@ -9,6 +9,7 @@ from eigenlens.data.guesses import (
     guess_kinds,
     guess_label,
     has_few_levels,
+    may_be_codes,
     names_labels,
 )
 from eigenlens.data.table import Table
@@ -44,6 +45,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         "columns": options.columns,
         "exclude": options.exclude,
         "supplementary": options.supplementary,
+        "categories": options.categories,
     }
     chosen = {option: find_columns(names, columns, option) for option, names in given.items()}
     classes = find_columns(options.classes if is_name(options.classes) else (), columns, "classes")
@@ -59,7 +61,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
 
     guessing = options.columns is None
     if not guessing:
-        elsewhere = {*chosen["exclude"], *chosen["supplementary"]}
+        elsewhere = {*chosen["exclude"], *chosen["supplementary"], *chosen["categories"]}
         variables = [name for name in chosen["columns"] if name not in elsewhere]
     elif spoken_for or guessed:
         variables = [name for name in columns if name not in spoken_for and name not in guessed]
@@ -68,19 +70,20 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     if table:
         by_default = [n for n in guessed if guessing and not names_labels(n)]
         for name in [*by_default, *chosen["columns"], *chosen["supplementary"], *chosen["weights"]]:
-            if name in table.faults and name not in chosen["exclude"]:
+            if name in table.faults and name not in (*chosen["exclude"], *chosen["categories"]):
                 raise InputError(table.faults[name])
     if not variables:
         raise InputError(_nothing_to_analyse(guessed))
 
     others = {name: kind for name, kind in guessed.items() if name != found_label}
     shown = [name for name in others if has_few_levels(seen[name])]
+    levelled = [*chosen["categories"], *classes]
     numbers = [
         name
         for name in chosen["supplementary"]
-        if kinds.get(name, Kind.IDENTIFIERS) is Kind.IDENTIFIERS and name not in classes
+        if kinds.get(name, Kind.IDENTIFIERS) is Kind.IDENTIFIERS and name not in levelled
     ]
-    categories = [*(name for name in chosen["supplementary"] if name not in numbers), *classes]
+    categories = [*(name for name in chosen["supplementary"] if name not in numbers), *levelled]
     categories = list(dict.fromkeys([*categories, *shown]))
     return Roles(
         variables=tuple(variables),
@@ -90,7 +93,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         numbers=tuple(numbers),
         categories=tuple(categories),
         guesses=Guesses.of(table, guessed) if table and table.parts and guessing else None,
-        notes=_notes(found_label, others, shown),
+        notes=(*_notes(found_label, others, shown), *_code_notes(table, numbers)),
     )
 
 
@@ -145,6 +148,15 @@ def _notes(
             )
             notes.append(f"{fate}: {'; '.join(parts)}.")
     return tuple(notes)
+
+
+def _code_notes(table: Table | None, numbers: list[Hashable]) -> list[str]:
+    codes = [name for name in numbers if table and may_be_codes(table.frame[name])]
+    note = (
+        f"Shown as numbers, though they may be codes: {named(codes)}. "
+        "If so, name them in the option categories."
+    )
+    return [note] if codes else []
 
 
 def _by_kind(kinds: dict[Hashable, Kind]) -> dict[Kind, list[Hashable]]:

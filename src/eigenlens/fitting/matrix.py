@@ -27,7 +27,8 @@ from eigenlens.options import Options, as_names, check_whole
 from eigenlens.spectrum.problem import Problem
 from eigenlens.words import quoted
 
-OPTIONS_FOR_ROWS = ("supplementary", "supplementary_rows", "weights", "classes", "pair_weights")
+NAMES_FOR_ROWS = ("supplementary", "categories", "supplementary_rows")
+OPTIONS_FOR_ROWS = (*NAMES_FOR_ROWS, "weights", "classes", "pair_weights")
 # The most by which printing to two decimals moves a correlation.
 PRINTED_ROUNDING = 0.005
 
@@ -77,7 +78,7 @@ def _check_options(n_observations: int | None, options: Options) -> None:
         check_whole("n_observations", n_observations, least=2)
     for option in OPTIONS_FOR_ROWS:
         value = getattr(options, option)
-        if value is not None and (option not in OPTIONS_FOR_ROWS[:2] or as_names(value)):
+        if value is not None and (option not in NAMES_FOR_ROWS or as_names(value)):
             raise InputError(f"{option} needs the rows, which a matrix does not have.")
     if options.center is False:
         raise InputError("A matrix is analysed as it is, so center cannot be turned off.")

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 
 from eigenlens.arrays import Floats
+from eigenlens.data.guesses import names_labels
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.decompose import known_eigenvalues
 from eigenlens.model.record import Model
@@ -19,6 +20,7 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _CODE_NAME = re.compile(
     r"(?i)(?:.*[\W_])?(?:code|group|class|type|category|label|target|batch|lot|site|region|sex"
     r"|gender|zip|postcode|cluster|treatment|id|month|day|weekday|quarter|year|sample|index|case)(?:[\W_].*|\d*)"
+    r"|individual|person|participant|patient|respondent|household|firm"
 )
 
 
@@ -98,7 +100,8 @@ def _codes(model: Model, preview: Floats) -> Iterator[str]:
     whole = np.flatnonzero(((preview == np.floor(preview)) | np.isnan(preview)).all(axis=0))
 
     def is_code(column: int) -> bool:
-        if _CODE_NAME.fullmatch(str(model.variables[column])):
+        name = str(model.variables[column])
+        if _CODE_NAME.fullmatch(name) or names_labels(name) or _numbers_groups(preview[:, column]):
             return True
         # Where most variables have few values they are ratings or counts, not stray codes.
         if len(whole) > preview.shape[1] / 2 or len(preview) < 20:
@@ -110,8 +113,13 @@ def _codes(model: Model, preview: Floats) -> Iterator[str]:
     if codes:
         yield (
             f"Analysed as numbers, though they may be codes: {named(codes)}. "
-            "If so, exclude them or make them supplementary."
+            "If so, name them in the option exclude or categories."
         )
+
+
+def _numbers_groups(values: Floats) -> bool:
+    """As 1, 1, 1, 2, 2, 2, ... does, over ten groups or more."""
+    return bool(values[0] in (0, 1) and values[-1] >= 10 and set(np.diff(values)) == {0, 1})
 
 
 def _composition(model: Model, preview: Floats) -> Iterator[str]:

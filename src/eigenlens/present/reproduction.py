@@ -16,7 +16,7 @@ from eigenlens.options import Options, as_names
 
 MOST_WRITTEN_VALUES = 200
 MOST_WRITTEN_LABELS = 10
-_NAME_LISTS = ("columns", "exclude", "supplementary", "supplementary_rows")
+_NAME_LISTS = ("columns", "exclude", "supplementary", "categories", "supplementary_rows")
 _PER_VARIABLE = ("scale", "center")
 _WITHOUT_EFFECT = ("threads", "progress")
 

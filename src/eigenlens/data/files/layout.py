@@ -178,7 +178,7 @@ def _named(body: Grid, cells: list[str], outline: Outline, notes: list[str]) -> 
 
 def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> Grid:
     grid, width = shape.grid, shape.width
-    if shape.solid[header]:
+    if shape.solid[header] and not _counts_years(shape, header):
         notes.append(f"Took the numbers on {grid.places([header])} for the columns' names.")
     if grid.widths[header] == width + 1 and grid.words(header)[0] == "#":
         return grid.shifted(header, -1)
@@ -194,6 +194,14 @@ def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> 
             f"have {width:,}. Put quotes around any name that has the separator in it."
         )
     return grid
+
+
+def _counts_years(shape: Shape, row: int) -> bool:
+    """Nobody doubts that 1960, 1961, 1962, 1963 are names."""
+    cells = shape.grid.text(row, shape.numeric & (shape.grid.kinds[row] == NUMBER))
+    if len(cells) < 4 or not matches(cells, r"^(18|19|20)\d\d$").all():
+        return False
+    return len(set(np.diff([int(cell) for cell in cells.to_pylist()]))) == 1
 
 
 def _end_of_data(shape: Shape, start: int) -> int:

@@ -11,6 +11,7 @@ from eigenlens.options import MissingMethod
 from eigenlens.words import counted, joined, quoted
 
 MOST_COMPARED = 2000
+MOST_LISTED = 12
 FEW_VALUES = 5
 
 _FATES = {
@@ -24,7 +25,9 @@ _FATES = {
 def gap_notes(census: Census, names: Sequence[Hashable], method: MissingMethod) -> Iterator[str]:
     gaps, rows, incomplete = census.gaps, census.rows - census.empty_rows, census.incomplete_rows
     order = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
-    by_column = joined((f"{quoted(names[j])} {gaps[j]:,}" for j in order), 12)
+    by_column = joined((f"{quoted(names[j])} {gaps[j]:,}" for j in order), MOST_LISTED)
+    if len(order) > MOST_LISTED:
+        by_column = f"{len(order):,} have gaps, {quoted(names[order[0]])} the most ({gaps.max():,})"
     if method != "drop":
         share = 100 * gaps.sum() / (rows * len(names))
         what = f"{counted(gaps.sum(), 'gap')} ({share:.2g}% of the cells) in "
