@@ -39,7 +39,7 @@ def _sorted_in_the_cache(
     So each run of rows is centred on one origin, and dealt into tiles that hold one group each.
     """
     (n, p), origin = values.shape, near_mean(values)
-    length = min(max(CHUNK_BYTES // (8 * p) * (2 if p < 32 else 1), 4 * THIN_ROWS * count), n)
+    length = min(max(CHUNK_BYTES // (8 * p), 4 * THIN_ROWS * count), n)
     centred, dealt = aligned(length + 1, p), aligned(length + THIN_ROWS * count, p)
     roots, numbers = np.ones(length + THIN_ROWS), np.arange(count, dtype=np.uint8)
     sizes, sums, scatters = np.zeros(count), np.zeros((count, p)), np.zeros((count, p, p))
