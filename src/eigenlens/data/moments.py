@@ -44,7 +44,7 @@ class Moments:
     ) -> "Moments":
         """From the totals of the weights, and of x - origin and its products. Keeps `scatter`."""
         offset = sums / totals[1]
-        scatter -= products(sums, offset, scatter.ndim == 2)
+        add_outer(scatter, -sums, offset)
         return cls(*totals, origin.astype(float), offset, scatter)
 
     def far_from_origin(self, squared_deviations: float = FARTHEST_ORIGIN) -> Mask:
@@ -92,9 +92,8 @@ class Moments:
         part = sign * other.weight / weight
         with np.errstate(all="ignore"):
             step = (other.origin - self.origin) + (other.offset - self.offset)
-            scatter = products(step * (self.weight * part), step, self.scatter.ndim == 2)
-            scatter += self.scatter
-            (np.add if sign > 0 else np.subtract)(scatter, other.scatter, out=scatter)
+            scatter = self.scatter + other.scatter if sign > 0 else self.scatter - other.scatter
+            add_outer(scatter, step * (self.weight * part), step)
             # The heavier side's origin lies nearer to the new mean.
             near, move = (self, part) if part <= 0.5 else (other, part - 1)
             offset = near.offset + move * step
@@ -108,9 +107,14 @@ def divisor(weight: Any, weight_squares: Any, ddof: int, frequency: bool) -> Any
     return weight - ddof * (1.0 if frequency else weight_squares / weight)
 
 
-def products(left: Floats, right: Floats, full: bool) -> Floats:
-    """The outer product, or only its diagonal."""
-    return left[:, None] * right if full else left * right
+def add_outer(total: Floats, left: Floats, right: Floats) -> None:
+    """Add the outer product in place, or only its diagonal if `total` is a vector."""
+    if total.ndim == 1:
+        total += left * right
+        return
+    step = CHUNK_BYTES // (32 * len(right)) + 1
+    for start in range(0, len(left), step):
+        total[start : start + step] += left[start : start + step, None] * right
 
 
 def moments_of(

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
 from eigenlens.data.chunks import centred_chunks, deviations
-from eigenlens.data.moments import Moments
+from eigenlens.data.moments import Moments, add_outer
 from eigenlens.data.sparse_views import sparse_transpose
 from eigenlens.data.tiles import product, there_and_back
 
@@ -54,7 +54,7 @@ class Scaling:
         matrix: Floats = moments.scatter * inverse
         matrix *= inverse[:, None]
         if apart.any():
-            matrix += np.outer(moments.weight * apart * inverse, apart * inverse)
+            add_outer(matrix, moments.weight * apart * inverse, apart * inverse)
         return matrix
 
     def times(self, values: Values, vectors: Floats) -> Floats:

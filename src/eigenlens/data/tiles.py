@@ -5,7 +5,9 @@ small products, so there a stack of small products beats one large one: by a thi
 start on cache lines, and by up to 2.5 times if the result is thin.
 """
 
+import operator
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -51,13 +53,11 @@ def is_small(inner: int, columns: int) -> bool:
 
 
 def cross_product(runs: Iterable[NDArray[Any]], columns: int, dtype: DTypeLike) -> Floats:
-    """The sum of rows.T @ rows over the runs. Each may be overwritten by the next."""
+    """The sum of rows.T @ rows over one run or more. Each may be overwritten by the next."""
     if is_broad(columns, dtype):
         return _broad_cross_product(runs, columns)
-    total = np.zeros((columns, columns))
-    for rows in runs:
-        total += _thin_cross_product(rows)
-    return total
+    parts = map(_thin_cross_product, runs)
+    return reduce(operator.iadd, parts, next(parts).astype(np.float64, copy=False))
 
 
 def stacked_cross_products(tiles: NDArray[Any], owners: NDArray[Any]) -> NDArray[Any]:
@@ -130,10 +130,12 @@ def _panels(matrix: NDArray[Any], width: int) -> NDArray[Any]:
 def _broad_cross_product(runs: Iterable[Floats], columns: int) -> Floats:
     """Each panel of columns stays in the cache while the strips from its diagonal down pass by."""
     corner, starts = columns % TILE_HEIGHT, range(0, columns, TILE_WIDTH)
-    sums = []
+    # One allocation, since fresh memory comes far quicker in large pieces.
+    sums, free = [], np.zeros((columns + 2 * TILE_WIDTH) ** 2 // 2)
     for start in starts:
         count = -(-(columns - max(start, corner)) // TILE_HEIGHT)
-        sums.append(np.zeros((count, TILE_HEIGHT, min(TILE_WIDTH, columns - start))))
+        used, free = np.split(free, [count * TILE_HEIGHT * min(TILE_WIDTH, columns - start)])
+        sums.append(used.reshape(count, TILE_HEIGHT, -1))
     total, tiles = np.zeros((columns, columns)), aligned(columns, TILE_WIDTH).ravel()
     for rows in runs:
         total[:corner, :corner] += rows[:, :corner].T @ rows[:, :corner]

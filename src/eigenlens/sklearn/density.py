@@ -22,8 +22,7 @@ class Density:
     solution: Solution
 
     def covariance(self) -> Floats:
-        scale = self.solution.scaling.scale
-        return self._matrix(self._variances, self._noise) * np.outer(scale, scale)
+        return self._matrix(self._variances, self._noise, self.solution.scaling.scale)
 
     def precision(self) -> Floats:
         if self._singular:
@@ -31,8 +30,8 @@ class Density:
                 "The covariance is singular, since the data have no variance in some direction, "
                 "so it has no inverse. Retain fewer components than the rank."
             )
-        scale = self.solution.scaling.scale
-        return self._matrix(1 / self._variances, self._noise_precision) / np.outer(scale, scale)
+        inverse = 1 / self.solution.scaling.scale
+        return self._matrix(1 / self._variances, self._noise_precision, inverse)
 
     def log_likelihoods(self, values: Values) -> Floats:
         """Of each row's observed cells; minus infinity where the distribution has no density."""
@@ -41,8 +40,7 @@ class Density:
         rows = max(CHUNK_BYTES // (8 * values.shape[1]), 64)
 
         def of_block(block: Block) -> list[Floats]:
-            runs = (block.rows(slice(start, start + rows)) for start in range(0, len(block), rows))
-            return [self._of_rows(run) for run in runs]
+            return [self._of_rows(run) for run in block.runs(rows)]
 
         return np.concatenate(blocks_of(values).reduce(of_block))
 
@@ -63,10 +61,10 @@ class Density:
         p, k = self.solution.eigenvectors.shape
         return not self._variances.all() or (k < p and not self._noise)
 
-    def _matrix(self, along: Floats, elsewhere: float) -> Floats:
-        vectors = self.solution.eigenvectors
+    def _matrix(self, along: Floats, elsewhere: float, units: Floats) -> Floats:
+        vectors = self.solution.eigenvectors * units[:, None]
         matrix = (vectors * (along - elsewhere)) @ vectors.T
-        matrix[np.diag_indices_from(matrix)] += elsewhere
+        matrix[np.diag_indices_from(matrix)] += elsewhere * units**2
         return matrix
 
     def _of_rows(self, block: Block) -> Floats:

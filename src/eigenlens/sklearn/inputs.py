@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from eigenlens.arrays import Floats, Values
@@ -23,11 +24,16 @@ def array_checks(estimator: Any) -> dict[str, Any]:
 
 
 def checked(estimator: Any, rows: Any, reset: bool = False, least_rows: int = 1) -> Values:
-    if _needs_no_checks(estimator, rows, least_rows):
+    if _is_plain(estimator, rows, least_rows) and "feature_names_in_" not in vars(estimator):
         if reset:
             estimator.n_features_in_ = rows.shape[1]
         if rows.shape[1] == estimator.n_features_in_:
             return rows
+    if isinstance(rows, pd.DataFrame) and all(dtype == np.float64 for dtype in set(rows.dtypes)):
+        values = rows.to_numpy()
+        if _is_plain(estimator, values, least_rows):
+            validate_data(estimator, rows, reset=reset, skip_check_array=True)
+            return values
     return validate_data(
         estimator, rows, reset=reset, ensure_min_samples=least_rows, **array_checks(estimator)
     )
@@ -62,8 +68,8 @@ def fit_options(estimator: Any, count: int, weights: Floats | None) -> Options:
     )
 
 
-def _needs_no_checks(estimator: Any, rows: Any, least_rows: int) -> bool:
-    """A plain array. Looking for a frame in it would take a third of the time of a small fit."""
+def _is_plain(estimator: Any, rows: Any, least_rows: int) -> bool:
+    """An array that `check_array` would pass unchanged, in a third of the time of a small fit."""
     return (
         type(rows) is np.ndarray
         and rows.ndim == 2
@@ -71,5 +77,4 @@ def _needs_no_checks(estimator: Any, rows: Any, least_rows: int) -> bool:
         and len(rows) >= least_rows
         and rows.shape[1] > 0
         and estimator.missing != "error"
-        and "feature_names_in_" not in vars(estimator)
     )
