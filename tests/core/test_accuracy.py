@@ -296,3 +296,19 @@ def test_writing_to_large_eigenvectors_changes_no_fit():
     with pytest.raises(ValueError, match="read-only"):
         other.variables.eigenvectors.to_numpy()[1, 1] = 9.0
     assert np.array_equal(other.variables.eigenvectors, before[:, :78])
+
+
+@pytest.mark.parametrize("tiled", [False, True])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(1500, 45), (1100, 185), (900, 830), (170, 2500), (60, 80_000)])
+def test_fits_are_exact_with_and_without_tiles(monkeypatch, shape, order, tiled):
+    monkeypatch.setattr(tiles, "tiles_pay", lambda: tiled)
+    rows = np.asarray(factor_table(*shape), order=order)
+    fit = el.pca(rows, scale="none", retain="all")
+    centred = rows - rows.mean(axis=0)
+    truth = np.linalg.svd(centred, compute_uv=False)[: fit.rank] ** 2 / (len(rows) - 1)
+    assert fit.rank == min(len(rows) - 1, shape[1])
+    np.testing.assert_allclose(fit.variance["eigenvalue"], truth, rtol=1e-8)
+    vectors = fit.variables.eigenvectors.to_numpy()
+    assert_close(centred.T @ (centred @ vectors) / (len(rows) - 1), vectors * truth, 1e-10)
+    assert (vectors.max(axis=0) >= -0.999 * vectors.min(axis=0)).all()

@@ -33,6 +33,7 @@ def finish(
     noise: Floats,
     resolution: float,
     following: float | None = None,
+    threads: int | None = 1,
 ) -> Spectrum:
     """Drop the components that are only rounding, and sign the others. They come in order.
 
@@ -48,14 +49,14 @@ def finish(
         eigenvalues, eigenvectors = eigenvalues[real], eigenvectors[:, real[:formed]]
         following = following if real[-1] else None
     eigenvectors = np.ascontiguousarray(eigenvectors)
-    factors = signs(eigenvectors)
-    _over_parts(lambda part: np.multiply(part, factors, out=part), eigenvectors)
+    factors = signs(eigenvectors, threads)
+    _over_parts(lambda part: np.multiply(part, factors, out=part), eigenvectors, threads)
     return Spectrum(eigenvalues, eigenvectors, following, route)
 
 
-def signs(vectors: Floats) -> Floats:
+def signs(vectors: Floats, threads: int | None = 1) -> Floats:
     """For each column, the factor that makes its largest entry positive; the first, of a tie."""
-    high, low = reduce(np.maximum, _over_parts(_extremes, vectors))
+    high, low = reduce(np.maximum, _over_parts(_extremes, vectors, threads))
     result = np.where(high < low, -1.0, 1.0)
     threshold = (1 - SIGN_TIE) * np.maximum(high, low)
     for column in np.flatnonzero(np.minimum(high, low) >= threshold):
@@ -75,8 +76,11 @@ def _extremes(vectors: Floats) -> Floats:
     return np.array([vectors.max(axis=0), -vectors.min(axis=0)])
 
 
-def _over_parts(function: Callable[[Floats], Floats], vectors: Floats) -> list[Floats]:
+def _over_parts(
+    function: Callable[[Floats], Floats], vectors: Floats, threads: int | None
+) -> list[Floats]:
     """Large vectors are cut into runs of rows that stay in the cache."""
     if vectors.size < CELLS_FOR_THREADS:
         return [function(vectors)]
-    return list(in_threads(function, np.array_split(vectors, vectors.size // PART_CELLS)))
+    parts = np.array_split(vectors, min(vectors.size // PART_CELLS, len(vectors)))
+    return list(in_threads(function, parts, threads))

@@ -23,7 +23,7 @@ from eigenlens.data.tiles import (
 from eigenlens.spectrum import qr
 from eigenlens.spectrum.finish import Spectrum, finish
 from eigenlens.spectrum.problem import RESOLUTION, TRUSTED, Problem, Request, Rows
-from eigenlens.spectrum.symmetric import SUBSET_ABOVE, eigenpairs
+from eigenlens.spectrum.symmetric import SCIPY_ABOVE, SUBSET_ABOVE, eigenpairs
 from eigenlens.threads import blas_limit, in_threads, thread_count
 
 # Every eigenvector together is as large as the data, so past this only the leading ones are formed.
@@ -48,9 +48,10 @@ def solve(problem: Problem, rows: Rows, request: Request) -> Spectrum:
 def _solve(problem: Problem, wide: "_WideRows", request: Request) -> Spectrum:
     size, most = len(problem.diagonal), problem.most
     subset = not request.whole and most > SUBSET_ABOVE and request.most < most
-    # Idle BLAS threads spin for a while, which would take the cores from the next product.
-    with blas_limit(1 if most <= SUBSET_ABOVE else None):
-        values, left = eigenpairs(wide.gram(), request.most + 1 if subset else None)
+    gram = wide.gram()
+    # NumPy's idle BLAS threads spin for a while, which would take the cores from the next product.
+    with blas_limit(1 if len(gram) <= SCIPY_ABOVE else None):
+        values, left = eigenpairs(gram, request.most + 1 if subset else None)
     count, route = request.most if subset else most, "gram"
     trusted = min(int(np.count_nonzero(values >= TRUSTED * values[0])), count)
     if trusted < count:
@@ -69,7 +70,7 @@ def _solve(problem: Problem, wide: "_WideRows", request: Request) -> Spectrum:
         # Rounding leaves in each small component a trace of the large ones before it.
         vectors = np.linalg.qr(vectors)[0]
     following = float(values[count]) if subset else None
-    return finish(values[:trusted], vectors, route, problem.noise, 0.0, following)
+    return finish(values[:trusted], vectors, route, problem.noise, 0.0, following, wide.threads)
 
 
 @dataclass(frozen=True, eq=False)
