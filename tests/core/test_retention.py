@@ -37,6 +37,30 @@ def test_independent_variables_pass_the_thresholds_about_one_time_in_twenty(n, d
     assert ((passing > 0.01) & (passing < 0.09)).all()
 
 
+@pytest.mark.parametrize(
+    ("n", "variances"),
+    [
+        (3, np.ones(2)),
+        (30, np.ones(5)),
+        (500, np.array([100.0, 1.0])),
+        (8, np.geomspace(9, 1, 20)),
+    ],
+)
+def test_the_quick_bounds_hold_the_thresholds(n, variances):
+    for seed in range(20):
+        low, high = null.null_bounds(variances, n, seed)
+        thresholds = null.null_thresholds(variances, n, seed)
+        assert ((low < thresholds) & (thresholds < high)).all()
+
+
+def test_a_close_call_goes_by_the_thresholds_themselves():
+    threshold = null.null_thresholds(np.ones(2), 50, seed=0)[0]
+    for step, count in [(-1e-6, 0), (1e-6, 1)]:
+        r = threshold - 1 + step
+        fit = el.pca_from_matrix(np.array([[1, r], [r, 1]]), 50)
+        assert fit.retention.loc["parallel", "n_components"] == count
+
+
 def test_parallel_analysis_of_covariances_ignores_the_units():
     counts = []
     for seed in range(20):

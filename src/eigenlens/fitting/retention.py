@@ -1,13 +1,15 @@
 """The rules that choose how many components to keep."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from eigenlens.arrays import Floats, Mask
 from eigenlens.errors import InputError
-from eigenlens.fitting.null import null_thresholds
+from eigenlens.fitting.null import null_bounds, null_thresholds
 from eigenlens.model.record import Basis
 from eigenlens.options import Rule
 from eigenlens.words import counted
@@ -16,6 +18,8 @@ COMPARED: tuple[Rule, ...] = ("parallel", "variance", "kaiser", "elbow", "broken
 NEED_THE_TAIL: tuple[Rule, ...] = ("elbow", "majority", "all")
 # Rounding must not decide a comparison that is exactly a tie.
 SLACK = 1e-10
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,7 @@ class Rules:
     @cached_property
     def parallel_thresholds(self) -> Floats | None:
         """The 95th percentile of each eigenvalue of independent variables, if it can be had."""
-        basis = self.basis
-        if self._parallel_obstacle or basis.n_effective is None:
-            return None
-        return null_thresholds(
-            basis.diagonal, basis.n_parallel or basis.n_effective, basis.method.seed
-        )
+        return self._by_chance(null_thresholds)
 
     @property
     def kaiser_threshold(self) -> float:
@@ -76,6 +75,16 @@ class Rules:
         n, p = self.basis.n_observations, len(self.basis.diagonal)
         pieces = p if n is None else max(min(n - 1, p), 1)
         return np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] * self.basis.total_variance / pieces
+
+    @cached_property
+    def _parallel_bounds(self) -> tuple[Floats, Floats] | None:
+        return self._by_chance(null_bounds)
+
+    def _by_chance(self, function: Callable[[Floats, float, int], Found]) -> Found | None:
+        basis = self.basis
+        if self._parallel_obstacle or basis.n_effective is None:
+            return None
+        return function(basis.diagonal, basis.n_parallel or basis.n_effective, basis.method.seed)
 
     @property
     def _parallel_obstacle(self) -> str | None:
@@ -106,11 +115,19 @@ class Rules:
         return Verdict(len(eigenvalues), "Every component up to the rank.")
 
     def _parallel(self, eigenvalues: Floats, whole: bool) -> Verdict:
+        def against(thresholds: Floats) -> Verdict:
+            passing = _above(eigenvalues, thresholds)
+            return _leading(passing, whole, "above those of uncorrelated data")
+
+        # Only a close call needs the thresholds themselves.
+        bounds = self._parallel_bounds
+        if bounds and (verdict := against(bounds[0])) == against(bounds[1]):
+            return verdict
         thresholds = self.parallel_thresholds
         if thresholds is None:
             obstacle = self._parallel_obstacle
             return Verdict(None, obstacle or "Unstandardised data this large cannot be simulated.")
-        return _leading(_above(eigenvalues, thresholds), whole, "above those of uncorrelated data")
+        return against(thresholds)
 
     def _variance(self, eigenvalues: Floats, whole: bool) -> Verdict:
         goal = self.basis.method.min_share
