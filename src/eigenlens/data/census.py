@@ -61,7 +61,7 @@ def refuse_infinities(block: Block, names: Sequence[Hashable]) -> None:
         bad = ~np.isfinite(cells.data)
         rows, columns = cells.row[bad], cells.col[bad]
     else:
-        rows, columns = np.nonzero(np.isinf(values))
+        rows, columns = np.divmod(np.flatnonzero(np.isinf(values)), values.shape[1])
     if len(rows):
         place = f"Column {quoted(names[columns[0]])}, row {quoted(block.label(rows[0]))},"
         if np.isnan(values[rows[0], columns[0]]):

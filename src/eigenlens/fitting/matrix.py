@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, dense
+from eigenlens.arrays import Floats, Mask, dense
 from eigenlens.data.layout import FrameLayout, precision_of
 from eigenlens.data.new_rows import Schema
 from eigenlens.data.opening import array_names, opened, path_of
@@ -20,7 +20,7 @@ from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.decompose import decompose
 from eigenlens.fitting.divisors import divisors, given_divisors, per_variable
 from eigenlens.fitting.estimate import method_of, set_aside_notes
-from eigenlens.fitting.missing.pairwise import nearest_valid
+from eigenlens.fitting.missing.pairwise import is_definite, valid_roots
 from eigenlens.fitting.retention import Rules
 from eigenlens.model.record import Basis, Statistics
 from eigenlens.options import Options, as_names, check_whole
@@ -112,36 +112,42 @@ def _checked(matrix: Floats, names: Sequence[Hashable], precision: float) -> Flo
     def cell(row: int, column: int) -> str:
         return f"({quoted(names[row])}, {quoted(names[column])}) is {matrix[row, column]:g}"
 
+    def first(wrong: Mask) -> list[tuple[int, int]]:
+        return [divmod(int(wrong.argmax()), len(wrong))] if wrong.any() else []
+
     # Papers print one triangle only.
     matrix = np.where(np.isnan(matrix), matrix.T, matrix)
-    for row, column in np.argwhere(~np.isfinite(matrix))[:1]:
+    for row, column in first(~np.isfinite(matrix)):
         raise InputError(f"The matrix entry {cell(row, column)}. Every entry must be a number.")
     for row in np.flatnonzero(matrix.diagonal() < 0)[:1]:
         raise InputError(f"The matrix entry {cell(row, row)}, but a variance cannot be negative.")
     deviation = np.sqrt(matrix.diagonal())
     tolerance = max(1e-9, 100 * precision) * np.outer(deviation, deviation)
-    for row, column in np.argwhere(abs(matrix - matrix.T) > tolerance)[:1]:
+    for row, column in first(abs(matrix - matrix.T) > tolerance):
         raise InputError(
             f"The matrix is not symmetric: {cell(row, column)}, but {cell(column, row)}. "
             "Mend the entry that is wrong."
         )
-    for row, column in np.argwhere((matrix != 0) & (tolerance == 0))[:1]:
+    for row, column in first((matrix != 0) & (tolerance == 0)):
         raise InputError(f"The matrix entry {cell(row, column)}, though one variance is 0.")
     return (matrix + matrix.T) / 2
 
 
 def _without_rounding_faults(correlations: Floats, precision: float) -> tuple[Floats, list[str]]:
-    p = len(correlations)
-    eigenvalues = np.linalg.eigvalsh(correlations)
-    least = eigenvalues[0]
-    if least >= -p * max(precision, 1e-15) * eigenvalues[-1]:
+    p, rounding = len(correlations), max(precision, 1e-15)
+    # The sum of squares is at most p times the first eigenvalue.
+    if is_definite(correlations, rounding * float(np.vdot(correlations, correlations))):
+        return correlations, []
+    eigenvalues, roots = valid_roots(correlations)
+    least = eigenvalues[-1]
+    if least >= -p * rounding * eigenvalues[0]:
         return correlations, []
     if least < -PRINTED_ROUNDING * min(p - 1, 2 * np.sqrt(p)):
         raise InputError(
             f"No data can have this matrix: as correlations it has the negative eigenvalue "
             f"{least:.3g}, more than rounding explains. Look for a wrong entry or sign."
         )
-    repaired = nearest_valid(correlations)
+    repaired = roots @ roots.T
     return repaired, [
         f"The matrix had a slightly negative eigenvalue ({least:.2g}), as rounding can cause. "
         f"It was repaired, moving correlations by up to {abs(repaired - correlations).max():.2g}."

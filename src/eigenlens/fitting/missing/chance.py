@@ -6,8 +6,11 @@ the fit, the correlations of the mean-filled table have the null distribution of
 
 import numpy as np
 
-from eigenlens.arrays import Floats, ratio
-from eigenlens.fitting.missing.rows import GappedRows, Run
+from eigenlens.arrays import Floats, dense, ratio
+from eigenlens.data.block import Block
+from eigenlens.data.tiles import CACHED_CELLS
+from eigenlens.fitting.missing.rows import GappedRows
+from eigenlens.spectrum.symmetric import SUBSET_ABOVE
 
 
 def mean_filled_correlations(rows: GappedRows) -> Floats:
@@ -17,16 +20,19 @@ def mean_filled_correlations(rows: GappedRows) -> Floats:
 
 def mean_filled_n(rows: GappedRows) -> float:
     """The n of those correlations: the number of rows, or less where gaps come together."""
-    inverse, p, power = 1 / rows.observed, rows.size, 1 if rows.frequency else 2
+    p, power = rows.size, 1 if rows.frequency else 2
     if p < 2:
         return rows.n
 
-    def overlap(run: Run) -> tuple[float]:
-        seen = run.seen
-        pairs = np.square(seen @ inverse) - seen @ inverse**2
-        return (float(run.weights**power @ pairs),)
+    def overlap(block: Block) -> float:
+        total = 0.0
+        for run in block.runs(CACHED_CELLS // p):
+            sums, squares = (~np.isnan(dense(run.values)) @ inverses).T
+            total += run.row_weights() ** power @ (sums**2 - squares)
+        return total
 
-    (variance,) = rows.total(overlap)
+    inverses = rows.observed[:, None] ** [-1.0, -2.0]
+    variance = rows.source.reduce(overlap)
     return float(p * (p - 1) / max(variance, p * (p - 1) / rows.n))
 
 
@@ -37,7 +43,7 @@ def parallel_n(rows: GappedRows, mean_filled: Floats, estimate: Floats) -> float
     and in small ones further. The first eigenvalue, (1 + sqrt(p / n))² by chance, shows how far.
     """
     filled, found = (
-        (np.sqrt(np.linalg.eigvalsh(correlations_of(matrix))[-1]) - 1) ** 2
+        (np.sqrt(_first_eigenvalue(correlations_of(matrix))) - 1) ** 2
         for matrix in (mean_filled, estimate)
     )
     return max(mean_filled_n(rows) * float(filled / found if found > filled else 1), 2.0)
@@ -46,3 +52,12 @@ def parallel_n(rows: GappedRows, mean_filled: Floats, estimate: Floats) -> float
 def correlations_of(covariance: Floats) -> Floats:
     deviations = np.sqrt(abs(covariance.diagonal()))
     return ratio(covariance, np.outer(deviations, deviations))
+
+
+def _first_eigenvalue(matrix: Floats) -> float:
+    if len(matrix) <= SUBSET_ABOVE:
+        return float(np.linalg.eigvalsh(matrix)[-1])
+    from scipy.sparse.linalg import eigsh
+
+    start = np.random.default_rng(0).standard_normal(len(matrix))
+    return float(eigsh(matrix, 1, which="LA", v0=start, tol=1e-10)[0][0])

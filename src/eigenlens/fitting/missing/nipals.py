@@ -5,6 +5,7 @@ It follows R's `nipals` with Gram-Schmidt, so both eigenvectors and scores are o
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +23,8 @@ TOLERANCE = 1e-9
 MOST_STEPS = 2000
 # The eigenvalue after the last is only compared with it.
 STEPS_FOR_THE_FOLLOWING = 20
+# The least cosine between two moves that allows a leap, and its length in radians.
+STRAIGHT, LONGEST_LEAP = 0.999, 0.05
 EXHAUSTED = 1e-14
 # An eigenvalue misleads if it is this many times what the component's observed cells show.
 INFLATED = 2.0
@@ -36,7 +39,9 @@ def decompose_by_nipals(
     require_memory(8 * 5 * cells, "NIPALS, which holds every row,", "Make missing 'em'.")
     block = source.gather()
     block = block.rows(block.row_weights() > 0)
-    scaled = basis.scaling.apply(block.values)
+    # Products with a vector are quicker along the longer side.
+    order: Literal["C", "F"] = "F" if len(block) > len(basis.diagonal) else "C"
+    scaled = np.asarray(basis.scaling.apply(block.values), order=order)
     seen = (~np.isnan(scaled)).astype(np.float64)
     state = _Deflation(np.nan_to_num(scaled), seen, block.row_weights() / divisor)
     side = min(len(block) - (basis.method.center == "mean"), len(basis.diagonal))
@@ -106,23 +111,40 @@ class _Deflation:
         n, p = residuals.shape
         vectors, scores = np.reshape(self.vectors, (-1, p)), np.reshape(self.scores, (-1, n))
         score, vector = residuals[:, (weights @ abs(residuals)).argmax()], np.zeros(p)
+        move = vector
         for _ in range(steps):
-            before = vector
+            before, last_move = vector, move
             vector = ratio((weights * score) @ residuals, (weights * score**2) @ seen)
             vector -= (vectors @ vector) @ vectors
             vector = ratio(vector, float(np.linalg.norm(vector)))
+            move = vector - before
+            settled = abs(move).max() < TOLERANCE
+            if not settled and (leap := _steps_to_come(last_move, move)):
+                vector, move = vector + leap * move, np.zeros(p)
+                vector /= np.linalg.norm(vector)
             score = ratio(residuals @ vector, seen @ vector**2)
             overlap = ratio(scores @ (weights * score), np.array(self.eigenvalues))
             score -= overlap @ scores
-            if abs(vector - before).max() < TOLERANCE:
+            if settled:
                 break
         else:
             self.unsettled.append(len(self.vectors))
-        residuals -= np.outer(score, vector) * seen
+        residuals -= seen * score[:, None] * vector
         self.eigenvalues.append(float(weights @ score**2))
         self.vectors.append(vector)
         self.scores.append(score)
         self.overlaps.append(overlap)
+
+
+def _steps_to_come(last: Floats, move: Floats) -> float:
+    """Where moves keep their direction and shrink geometrically, the rest of them sum to this many.
+
+    A leap is short and only ever forward, so it ends where the plain steps would.
+    """
+    along, before, now = last @ move, last @ last, move @ move
+    if not STRAIGHT * np.sqrt(before * now) < along < before:
+        return 0.0
+    return float(min(along / (before - along), LONGEST_LEAP / np.sqrt(now)))
 
 
 def _correlations(block: Block, values: Floats, seen: Floats, scores: Floats) -> Floats:

@@ -15,12 +15,13 @@ def pairwise_matrix(rows: GappedRows, correlations: bool) -> Floats:
     """
 
     def sums(run: Run) -> tuple[Floats, ...]:
-        seen, weights, values = run.seen, run.weights[:, None], run.values
-        weighted = seen * weights
-        factors = seen, weighted, values, np.square(values)
-        return *(factor.T @ weighted for factor in factors), run.scatter(values)
+        seen, values = run.seen, run.values
+        weighted = seen * run.weights[:, None]
+        # What each pair's divisor needs: its variables' squares, or the squares of its weights.
+        squares = (np.square(values) if correlations else weighted).T @ weighted
+        return run.scatter(seen), values.T @ weighted, squares, run.scatter(values)
 
-    weight, weight_squares, totals, squares, products = rows.total(sums)
+    weight, totals, squares, products = rows.total(sums)
     means = ratio(totals, weight)
     products -= means * totals.T
     if correlations:
@@ -28,15 +29,26 @@ def pairwise_matrix(rows: GappedRows, correlations: bool) -> Floats:
         centred[centred <= 1e-12 * squares] = 0
         matrix = ratio(products, np.sqrt(centred * centred.T))
     else:
-        freedom = divisor(np.where(weight > 0, weight, 1), weight_squares, 1, rows.frequency)
+        freedom = divisor(np.where(weight > 0, weight, 1), squares, 1, rows.frequency)
         matrix = ratio(products, np.where(freedom > 1e-12 * weight, freedom, 0))
     np.fill_diagonal(matrix, 1)
     return (matrix + matrix.T) / 2
 
 
-def nearest_valid(correlations: Floats) -> Floats:
-    """Negative eigenvalues raised to 0, and the unit diagonal then restored."""
+def is_definite(matrix: Floats, slack: float = 0.0) -> bool:
+    """Whether every eigenvalue is above -`slack`, for a fraction of the cost of finding them."""
+    shifted = matrix.copy()
+    shifted.flat[:: len(matrix) + 1] += slack
+    try:
+        np.linalg.cholesky(shifted.T)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def valid_roots(correlations: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues, and R: R R' has the negative ones raised to 0, and a unit diagonal."""
     values, vectors = eigenpairs(correlations)
     roots = vectors * np.sqrt(np.maximum(values, 0))
     roots /= np.linalg.norm(roots, axis=1, keepdims=True)
-    return roots @ roots.T
+    return values, roots

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Mask, ratio
+from eigenlens.arrays import Floats, Mask, dense, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.memory import MemorySource
 from eigenlens.data.moments import Moments, divisor
@@ -109,9 +109,7 @@ class GappedRows:
         if self._kept is not None:
             values = np.concatenate([function(run) for run in self._kept])
             weights = np.concatenate([run.weights for run in self._kept])
-            return MemorySource(
-                values=values, weights=weights, private=True, threads=self.source.threads
-            )
+            return self._held(values, weights)
         standard = self.standard
 
         def step(block: Block) -> Block:
@@ -119,6 +117,14 @@ class GappedRows:
             return replace(block, values=np.concatenate(parts))
 
         return self.source.then(step)
+
+    def mean_filled(self, keep: bool) -> Source:
+        """The rows with each variable's mean in its gaps. `keep` is for more passes than one."""
+        filled = self.source.then(partial(_filled, self.standard.center))
+        if not keep or not self._may_keep:
+            return filled
+        block = filled.gather()
+        return self._held(block.values, block.row_weights())
 
     def moments(self, mean: Floats, covariance: Floats) -> Moments:
         """In original units, from an unbiased standardised covariance or only its diagonal."""
@@ -133,11 +139,24 @@ class GappedRows:
             covariance * squares * self.freedom,
         )
 
+    def _held(self, values: Floats, weights: Floats) -> Source:
+        threads = self.source.threads
+        return MemorySource(values=values, weights=weights, private=True, threads=threads)
+
+    @property
+    def _may_keep(self) -> bool:
+        return not self.source.distributed and self.count * self.size <= MOST_KEPT_CELLS
+
     @cached_property
     def _kept(self) -> list[Run] | None:
-        if self.source.distributed or self.count * self.size > MOST_KEPT_CELLS:
+        if not self._may_keep:
             return None
         return self.source.reduce(lambda block: list(_runs(self.standard, block)))
+
+
+def _filled(center: Floats, block: Block) -> Block:
+    values = dense(block.values)
+    return replace(block, values=np.where(np.isnan(values), center, values))
 
 
 def _slices(block: Block) -> Iterator[slice]:

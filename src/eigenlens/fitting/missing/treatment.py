@@ -11,7 +11,7 @@ from eigenlens.data.source import Source
 from eigenlens.fitting.divisors import scale_kind
 from eigenlens.fitting.missing import chance, em, low_rank
 from eigenlens.fitting.missing.acceleration import MOST_STEPS
-from eigenlens.fitting.missing.pairwise import nearest_valid, pairwise_matrix
+from eigenlens.fitting.missing.pairwise import is_definite, pairwise_matrix, valid_roots
 from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian
 from eigenlens.options import Options
@@ -41,9 +41,9 @@ class Treatment:
 def treat(rows: GappedRows, options: Options, full: bool) -> Treatment:
     """`full` asks for the whole matrix, where the method has the choice."""
     if options.missing == "mean":
-        standard, zeros = rows.standard, np.zeros(rows.size)
-        complete = rows.mapped(lambda run: standard.restore(run.values))
-        return _of_complete(rows, complete, Gaussian(zeros, np.zeros((rows.size, 0)), zeros), full)
+        zeros = np.zeros(rows.size)
+        filling = Gaussian(zeros, np.zeros((rows.size, 0)), zeros)
+        return _of_complete(rows, rows.mean_filled(keep=not full), filling, full)
     if options.missing == "em":
         return _by_em(rows) if _affords_every_covariance(rows) else _by_factors(rows, options, full)
     if options.missing == "pairwise":
@@ -94,15 +94,16 @@ def _by_pairs(rows: GappedRows, options: Options) -> Treatment:
     p, zeros = rows.size, np.zeros(rows.size)
     require_memory(8 * 20 * p * p, f"Pairing {p:,} variables", "Make missing 'em'.")
     matrix = pairwise_matrix(rows, correlations=scale_kind(options) == "standard")
-    least = np.linalg.eigvalsh(matrix)[0]
-    valid = nearest_valid(matrix) if least < 0 else matrix
+    valid, least = matrix, 0.0
+    if not is_definite(matrix):
+        values, roots = valid_roots(matrix)
+        valid, least = roots @ roots.T, values[-1]
     n_parallel = chance.parallel_n(rows, chance.mean_filled_correlations(rows), valid)
     treatment = Treatment(rows.moments(zeros, valid), n_parallel=n_parallel)
     if least > -1e-12 * p:
         return treatment
     # The repaired matrix is singular, and would fill gaps as if its errors were exact relations.
-    filling = replace(Gaussian.of(zeros, valid), noise=zeros - least)
-    filling = filling.rescaled(zeros, rows.standard.spread)
+    filling = Gaussian(zeros, roots, zeros - least).rescaled(zeros, rows.standard.spread)
     return replace(treatment, filling=filling, notes=(_repair_note(least, valid - matrix),))
 
 
