@@ -12,6 +12,7 @@ import numpy as np
 from eigenlens.arrays import EPSILON, Floats, Indices, Mask, ratio
 from eigenlens.data.moments import Moments, divisor, moments_of
 from eigenlens.fitting.divisors import divisors
+from eigenlens.fitting.nearby import nearby_eigenpairs
 from eigenlens.model.record import Basis
 from eigenlens.spectrum.symmetric import eigenpairs
 
@@ -212,7 +213,7 @@ def _leading(matrices: Floats, count: int) -> tuple[Floats, Floats]:
     if len(matrices) == 1:
         values, vectors = (part[None] for part in eigenpairs(matrices[0], count))
     else:
-        values, vectors = eigenpairs(matrices, count)
+        values, vectors = nearby_eigenpairs(matrices, count)
     real = values > ROUNDING * values[:, :1]
     return values * real, vectors * real[:, None]
 
