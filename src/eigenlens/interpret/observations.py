@@ -152,7 +152,7 @@ def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
             f"{named(names)}, but their shape is {values.shape}."
         )
     labels = scores.index if isinstance(scores, pd.DataFrame) else None
-    return pd.DataFrame(_restored(model, values), labels, _restored_columns(model))
+    return pd.DataFrame(_restored(model, values), labels, _restored_columns(model), copy=False)
 
 
 def _empty_row_notes(source: Source) -> tuple[str, ...]:

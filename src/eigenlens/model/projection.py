@@ -91,7 +91,10 @@ def completed(model: Model, block: Block) -> Floats:
 
 def reconstruct(model: Model, scores: Floats) -> Floats:
     """Rows x variables in original units."""
-    return model.basis.scaling.restore(scores @ model.eigenvectors.T)
+    # With two 1s after each row of scores, one product also restores the scales and centres.
+    scaling = model.basis.scaling
+    terms = np.vstack([model.eigenvectors.T * scaling.scale, scaling.remainder, scaling.center])
+    return np.asarray(np.column_stack([scores, np.ones((len(scores), 2))]) @ terms)
 
 
 def _q(model: Model, block: Block, scores: Floats, distances: Floats) -> Floats:

@@ -12,6 +12,7 @@ from eigenlens.options import ClusterSpace
 
 RUN_CELLS = 2**21
 CACHED_CELLS = 2**16
+FEW_GROUPS = 16
 
 
 def dimensions(model: Model, on: ClusterSpace) -> int:
@@ -25,7 +26,10 @@ def runs(model: Model, on: ClusterSpace, block: Block) -> Iterator[Block]:
 
 def points_of(model: Model, on: ClusterSpace, block: Block) -> Floats:
     if on == "scores":
-        return project(model, block).scores
+        with np.errstate(invalid="ignore"):
+            scores = model.basis.scaling.times(block.values, model.eigenvectors)
+        plain = model.overlaps is None and np.isfinite(scores).all()
+        return scores if plain else project(model, block).scores
     points = model.basis.scaling.apply(block.values)
     return (
         points if np.isfinite(points).all() else model.basis.scaling.apply(completed(model, block))
@@ -52,4 +56,6 @@ def group_sums(groups: Indices, count: int, weights: Floats, values: Values) -> 
     from scipy.sparse import csc_array
 
     members = csc_array((weights, groups, np.arange(len(groups) + 1)), (count, len(groups)))
-    return dense(members @ values)
+    # SciPy would first copy a frame's columns into rows.
+    few = count <= FEW_GROUPS and isinstance(values, np.ndarray) and count < values.shape[1]
+    return dense((members.toarray() if few else members) @ values)

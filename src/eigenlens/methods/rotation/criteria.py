@@ -4,6 +4,7 @@ Axes are in rows. A step is a matrix whose entry (i, j) moves axis i along axis 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,8 @@ class Orthomax:
     gamma: float
 
     def at(self, axes: Floats) -> Terrain:
-        rotated = axes @ self.loadings
-        squares = rotated * rotated
-        overlaps, cubes = squares @ squares.mT, (squares * rotated) @ rotated.mT
-        inner, share = rotated @ rotated.mT, self.gamma / rotated.shape[2]
+        overlaps, cubes = self._fourth_moments(axes)
+        inner, share = axes @ self._gram @ axes.mT, self.gamma / self.loadings.shape[1]
         fourths, sums = _diagonals(overlaps), _diagonals(inner)
         excess, sizes = share * (sums - sums.mT), fourths + fourths.mT
         gradients = cubes.mT - cubes + excess * inner
@@ -47,6 +46,28 @@ class Orthomax:
 
     def matrix(self, axes: Floats) -> Floats:
         return axes.T
+
+    def _fourth_moments(self, axes: Floats) -> tuple[Floats, Floats]:
+        """For the loadings x and y on each pair of axes, the sums of x² y² and of x³ y."""
+        k, p = self.loadings.shape
+        if k**3 > p:
+            rotated = axes @ self.loadings
+            squares = rotated * rotated
+            return squares @ squares.mT, (squares * rotated) @ rotated.mT
+        pairs = (axes[..., None] * axes[:, :, None]).reshape(-1, k, k * k)
+        summed = pairs @ self._gram_of_pairs
+        cubes = np.vecdot(summed.reshape(-1, k, k, k), axes[:, :, None]) @ axes.mT
+        return summed @ pairs.mT, cubes
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return self.loadings @ self.loadings.T
+
+    @cached_property
+    def _gram_of_pairs(self) -> Floats:
+        """All that the fourth moments need of the variables, however many those are."""
+        pairs = (self.loadings[:, None] * self.loadings).reshape(-1, self.loadings.shape[1])
+        return np.asarray(pairs @ pairs.T)
 
 
 @dataclass(frozen=True, eq=False)
