@@ -51,7 +51,10 @@ FITS = {
     "Parquet": [lambda t: fit(t.parquet), lambda t: peers.of_frame(pd.read_parquet(t.parquet))],
     "sparse": [lambda t: fit(t.thin), lambda t: PCA(K).fit(t.thin)],
     "Dask": [lambda t: fit(t.chunked, scale="none"), lambda t: peers.dask_ml(t.chunked)],
-    "matrix": [lambda t: el.pca_from_matrix(t.matrix, t.n).variance],
+    "matrix": [
+        lambda t: el.pca_from_matrix(t.matrix, t.n).variance,
+        lambda t: np.linalg.eigh(t.matrix),
+    ],
     "covariance": [lambda t: fit(t.rows, scale="none"), lambda t: PCA(K).fit(t.rows)],
     "pareto": [lambda t: fit(t.rows, scale="pareto")],
     "no centring": [
