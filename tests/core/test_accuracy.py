@@ -285,17 +285,14 @@ def test_tiled_products_equal_plain_ones(monkeypatch, order, n, p):
         assert_close(result, part @ right, 1e-13)
 
 
-def test_writing_to_large_eigenvectors_changes_no_fit():
-    fit = el.pca(np.random.default_rng(0).standard_normal((80, 30_000)), retain="all")
-    other, table = fit.keep(78), fit.variables.eigenvectors
-    before = table.to_numpy().copy()
-    assert table.shape == (30_000, 79)
-    assert (table.index[-1], table.columns[-1]) == ("x30000", "PC79")
-    del fit
-    table.iloc[0, 0] = 9.0
-    with pytest.raises(ValueError, match="read-only"):
-        other.variables.eigenvectors.to_numpy()[1, 1] = 9.0
-    assert np.array_equal(other.variables.eigenvectors, before[:, :78])
+@pytest.mark.parametrize("options", [{}, {"classes": np.arange(200) % 2, "within": 1}])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("weightless", [slice(20), slice(None, None, 4)])
+def test_wild_rows_of_no_weight_change_nothing(weightless, form, options):
+    rows, weights = factor_table(200, 4), np.ones(200)
+    rows[weightless, 1], weights[weightless] = 9.97e36, 0
+    fit = el.pca(form(rows), weights=weights, scale="none", **options)
+    assert_close(fit.variables.matrix, np.cov(rows[weights > 0].T))
 
 
 @pytest.mark.parametrize("tiled", [False, True])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlens.arrays import Floats, Values, is_sparse
+from eigenlens.arrays import Floats, Indices, Values, is_sparse
 from eigenlens.data.chunks import CHUNK_BYTES, centred_into
 from eigenlens.data.moments import Moments, moments_of, near_mean
 from eigenlens.data.tiles import THIN, THIN_ROWS, aligned, stacked_cross_products
@@ -38,25 +38,20 @@ def _sorted_in_the_cache(
 
     So each run of rows is centred on one origin, and dealt into tiles that hold one group each.
     """
-    (n, p), origin = values.shape, near_mean(values)
+    (n, p), origin = values.shape, near_mean(values, weights)
     length = min(max(CHUNK_BYTES // (8 * p), 4 * THIN_ROWS * count), n)
     centred, dealt = aligned(length + 1, p), aligned(length + THIN_ROWS * count, p)
-    roots, numbers = np.ones(length + THIN_ROWS), np.arange(count, dtype=np.uint8)
+    roots = np.ones(length + THIN_ROWS)
     sizes, sums, scatters = np.zeros(count), np.zeros((count, p)), np.zeros((count, p, p))
     for run, chunk in centred_into(centred[:-1], values, origin):
         if weights is not None:
             chunk *= np.sqrt(weights[run], out=roots[: len(chunk)])[:, None]
-        own_sizes = np.bincount(groups[run], minlength=count)
-        spare = -own_sizes % THIN_ROWS
-        keys = np.concatenate(
-            [groups[run], numbers.repeat(spare)], dtype=np.uint8, casting="unsafe"
-        )
-        order = np.argsort(keys, kind="stable")
+        order, own_sizes = _dealt(groups[run], count)
         # The spare places of a group's last tile lie past the end, and are clipped to these zeros.
         centred[len(chunk)] = 0
         centred[: len(chunk) + 1].take(order, axis=0, out=dealt[: len(order)], mode="clip")
         tiles = dealt[: len(order)].reshape(-1, THIN_ROWS, p)
-        owners = np.eye(count).repeat((own_sizes + spare) // THIN_ROWS, axis=1)
+        owners = np.eye(count).repeat(-(-own_sizes // THIN_ROWS), axis=1)
         factors = roots[:THIN_ROWS] if weights is None else roots.take(order, mode="clip")
         sizes += own_sizes
         sums += owners @ (factors.reshape(-1, 1, THIN_ROWS) @ tiles)[:, 0]
@@ -70,3 +65,11 @@ def _sorted_in_the_cache(
         else Moments.of_nothing(p)
         for size, weight, squares, *parts in zip(*totals, sums, scatters, strict=True)
     ]
+
+
+def _dealt(groups: NDArray[np.integer], count: int) -> tuple[Indices, Indices]:
+    """The rows in order of group, each filled up to whole tiles with spare places; their sizes."""
+    sizes = np.bincount(groups, minlength=count)
+    spare = np.arange(count).repeat(-sizes % THIN_ROWS)
+    keys = np.concatenate([groups, spare], dtype=np.uint8, casting="unsafe")
+    return np.argsort(keys, kind="stable"), sizes

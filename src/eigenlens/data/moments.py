@@ -131,7 +131,7 @@ def moments_of(
     kind = np.float32 if single and values.dtype == np.float32 else np.float64
     summed = _sparse_sums if is_sparse(values) else _dense_sums
     with np.errstate(all="ignore"):
-        origin = near_mean(values).astype(kind)
+        origin = near_mean(values, weights).astype(kind)
         moments = Moments.about(origin, totals, *summed(values, weights, origin, full))
         if moments.far_from_origin().any():
             origin = np.where(moments.far_from_origin(1), moments.mean, origin).astype(kind)
@@ -147,21 +147,25 @@ def _weight_totals(n: int, weights: Floats | None) -> tuple[int, float, float]:
         return int(np.count_nonzero(weights != 0)), float(weights.sum()), float(weights @ weights)
 
 
-def near_mean(values: Values) -> Floats:
-    """The mean of a few rows."""
-    n = values.shape[0]
+def near_mean(values: Values, weights: Floats | None) -> Floats:
+    """The mean of a few rows. One of no weight has no say, however wild it is."""
+    n, p = values.shape
+    size = ORIGIN_SAMPLE if is_sparse(values) else min(ORIGIN_SAMPLE, max(16, 2**17 // p))
+    rows: slice | Indices = slice(None, None, -(-n // size))
+    if weights is not None and not weights[rows].any() and weights.any():
+        rows = np.flatnonzero(weights)[:size]
+    sample = values[rows]
+    shares = np.ones(sample.shape[0]) if weights is None else weights[rows]
     if is_sparse(values):
         # A column that is mostly zeros lies within a deviation of zero, and must stay sparse.
-        sample = values[:: -(-n // ORIGIN_SAMPLE)]
-        filled = np.bincount(sample.indices, minlength=values.shape[1]) > sample.shape[0] / 2
-        origin = np.zeros(values.shape[1])
+        filled = np.bincount(sample.indices, minlength=p) > sample.shape[0] / 2
+        origin = np.zeros(p)
         if filled.any():
-            origin[filled] = near_mean(dense(sample[:, filled]))
+            origin[filled] = near_mean(dense(sample[:, filled]), shares)
         return origin
-    # Going through the first row gives a constant column exactly its value.
-    first = values[0].astype(np.float64)
-    sample = values[:: -(-n // min(ORIGIN_SAMPLE, max(16, 2**17 // values.shape[1])))]
-    return first + np.ones(len(sample)) @ (sample - first) / len(sample)  # type: ignore[no-any-return]
+    # Going through one of the rows gives a constant column exactly its value.
+    first = sample[shares.argmax()].astype(np.float64)
+    return first + shares @ (sample - first) / (shares.sum() or 1.0)  # type: ignore[no-any-return]
 
 
 def _dense_sums(

@@ -82,7 +82,7 @@ def product(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any]) -> None:
         width = min(columns, TILE_WIDTH)
         covered = columns - columns % width
         strips = left[:done].reshape(-1, TILE_HEIGHT, inner)
-        results = out[:done].reshape(-1, TILE_HEIGHT, columns)
+        results = out[:done].reshape(-1, TILE_HEIGHT, columns, copy=False)
         np.matmul(
             strips[:, None],
             _panels(right[:, :covered], width),

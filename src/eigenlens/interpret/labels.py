@@ -40,7 +40,8 @@ class View:
     def _variable_table(
         self, values: Floats, columns: Sequence[Hashable] | pd.Index
     ) -> pd.DataFrame:
-        return pd.DataFrame(values, self._variable_index, columns, copy=True)
+        # pandas would transpose as it copies, which takes three times as long.
+        return pd.DataFrame(values.copy(), self._variable_index, columns, copy=False)
 
 
 def index_of(names: Sequence[Hashable]) -> pd.Index:

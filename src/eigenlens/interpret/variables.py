@@ -3,24 +3,17 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from eigenlens.arrays import Floats, ratio
 from eigenlens.data.capacity import require_memory
-from eigenlens.data.memory import COPY_BELOW_BYTES
 from eigenlens.errors import InputError
 from eigenlens.fitting.run import full_matrix
-from eigenlens.interpret.labels import View, component_position, index_of
+from eigenlens.interpret.labels import View, component_position
 from eigenlens.model.projection import require_centres
 from eigenlens.model.record import Model
-from eigenlens.spectrum.finish import Spectrum
-
-# Large eigenvectors are handed out as views. pandas copies a view before anything is written to
-# it, but only while the table that it came from is alive.
-_owners: WeakKeyDictionary[Spectrum, pd.DataFrame] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,12 +52,7 @@ class Variables(View):
     @property
     def eigenvectors(self) -> pd.DataFrame:
         """Variables x components, each column of unit length."""
-        model, spectrum = self._model, self._model.spectrum
-        if model.eigenvectors.nbytes < COPY_BELOW_BYTES:
-            return self._by_component(model.eigenvectors)
-        owner = _owners.setdefault(spectrum, pd.DataFrame(spectrum.eigenvectors, copy=False))
-        table = owner.iloc[:, : model.n_components].set_axis(self._variable_index.copy())
-        return table.set_axis(index_of(model.component_names()), axis=1)
+        return self._by_component(self._model.eigenvectors)
 
     @property
     def loadings(self) -> pd.DataFrame:

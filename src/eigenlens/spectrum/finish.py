@@ -10,6 +10,7 @@ from eigenlens.arrays import Floats
 from eigenlens.threads import in_threads
 
 SIGN_TIE = 1e-3
+CLEAR_OF_ROUNDING = 100
 CELLS_FOR_THREADS = 2**22
 PART_CELLS = 2**19
 FOLDED_CELLS = 512
@@ -46,6 +47,8 @@ def finish(
         rounding[:formed] = noise @ np.square(eigenvectors)
         real = eigenvalues > floor + rounding
         real[0] = True
+        # After one that is rounding, only a variable on a far smaller scale gives another.
+        real &= np.minimum.accumulate(real) | (eigenvalues > floor + CLEAR_OF_ROUNDING * rounding)
         eigenvalues, eigenvectors = eigenvalues[real], eigenvectors[:, real[:formed]]
         following = following if real[-1] else None
     eigenvectors = np.ascontiguousarray(eigenvectors)
