@@ -64,6 +64,14 @@ def blas_limit(threads: int | None) -> Iterator[None]:
             _apply_requests()
 
 
+def allowed_threads() -> int | None:
+    """Any limit that the caller has put on BLAS, as joblib does in its workers."""
+    with _lock:
+        libraries = _blas_libraries(False)
+        limits = [n for _, n in _found.values()] or [each.num_threads for each in libraries]
+    return min(limits) if limits and min(limits) < thread_count(None) else None
+
+
 def limit_new_libraries() -> None:
     """Extend any open limit to the BLAS that importing SciPy has just brought."""
     with _lock:

@@ -77,7 +77,8 @@ class Clusters(Result):
     def assign(self, new: Any, **reading: Any) -> pd.Series:
         """The cluster with the nearest centre, for new rows given as for `Fit.project`."""
         schema, options = self._analysis.model.basis.schema, ReadOptions.from_keywords(reading)
-        return self._tables.assign(open_new_rows(new, schema, options)[0])
+        source, _ = open_new_rows(new, schema, options, self._analysis.options.threads)
+        return self._tables.assign(source)
 
     @cached_property
     def _tables(self) -> ClusterTables:

@@ -124,7 +124,8 @@ class Regression(Result):
     def predict(self, new: Any, **reading: Any) -> pd.Series:
         """The response predicted for new rows, given as for `Fit.project`."""
         schema, options = self._analysis.model.basis.schema, ReadOptions.from_keywords(reading)
-        return self._study.predictions(open_new_rows(new, schema, options)[0])
+        source, _ = open_new_rows(new, schema, options, self._analysis.options.threads)
+        return self._study.predictions(source)
 
     def cross_validation(
         self, folds: Folds = DEFAULT_FOLDS, max_components: int | None = None

@@ -64,7 +64,7 @@ def apply(
     fitted = fit._analysis.model
     require_centres(fitted)
     limits, obstacles = _limits(fit, confidence)
-    source, notes = open_new_rows(data, fitted.basis.schema, reading)
+    source, notes = open_new_rows(data, fitted.basis.schema, reading, threads=None)
 
     added = [columns for result in fit.saved for columns in result._row_columns()]
     write = (lambda more: outputs.write_scores(fitted, source, [more])) if outputs.scores else None

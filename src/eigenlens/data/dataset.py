@@ -11,7 +11,7 @@ from eigenlens.arrays import Floats, is_sparse
 from eigenlens.data.layout import FrameLayout, precision_of
 from eigenlens.data.memory import MemorySource
 from eigenlens.data.opening import array_names, examined, opened, path_of
-from eigenlens.data.per_row import has_label, with_extra, with_weights
+from eigenlens.data.per_row import TableIndex, has_label, with_extra, with_weights
 from eigenlens.data.roles import Roles, assign_roles
 from eigenlens.data.source import Source
 from eigenlens.data.sources import array_source, table_source
@@ -39,6 +39,15 @@ class Dataset:
     """The numbers behind the columns that have value labels."""
     labelled: bool = False
     """Whether the rows have labels of their own, and not just their places."""
+    table_index: TableIndex | None = None
+
+    def per_row(self, values: Any, option: str) -> Any:
+        """`values` as given, unless they are a Series whose index is not of the rows' labels."""
+        if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+            values = values.iloc[:, 0]
+        if self.table_index is None or not isinstance(values, pd.Series):
+            return values
+        return self.table_index.ordered(values, self.source, option)
 
 
 def open_dataset(data: Any, options: Options) -> Dataset:
@@ -56,6 +65,7 @@ def open_dataset(data: Any, options: Options) -> Dataset:
             notes=(*content.notes, *roles.notes),
             codes=content.codes,
             labelled=layout.own_index or roles.label is not None,
+            table_index=_index_beside_labels(content, layout),
         )
     else:
         columns = array_names(content.shape[1])
@@ -88,6 +98,13 @@ def holding_out(dataset: Dataset, labels: list[Hashable], option: str) -> Datase
     return replace(dataset, source=fitted, held_out=MemorySource.of(held))
 
 
+def _index_beside_labels(table: Table, layout: FrameLayout) -> TableIndex | None:
+    in_parts = bool(table.parts) or table.collection is not None
+    if layout.roles.label is None or (layout.own_index and in_parts):
+        return None
+    return TableIndex(layout.roles.label, table.frame.index if layout.own_index else None)
+
+
 def _layout_of(options: Options, table: Table) -> FrameLayout:
     return FrameLayout.of(table, assign_roles(table.frame.columns.tolist(), options, table))
 
@@ -97,10 +114,11 @@ def _with_given_values(dataset: Dataset, options: Options) -> Dataset:
     if options.threads is not None or options.progress is not None:
         source = replace(source, threads=options.threads, progress=options.progress)
     if options.weights is not None and not is_name(options.weights):
-        source = with_weights(source, options.weights)
+        source = with_weights(source, dataset.per_row(options.weights, "weights"))
     if options.classes is not None and not is_name(options.classes):
-        name = getattr(options.classes, "name", None) or "class"
-        source = with_extra(source, name, options.classes, "classes")
+        classes = dataset.per_row(options.classes, "classes")
+        name = getattr(classes, "name", None) or "class"
+        source = with_extra(source, name, classes, "classes")
         roles = replace(
             roles, classes=name, categories=(*dict.fromkeys([*roles.categories, name]),)
         )

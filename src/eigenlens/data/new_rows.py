@@ -38,18 +38,18 @@ class Schema:
 
 
 def open_new_rows(
-    data: Any, schema: Schema, options: ReadOptions | None = None
+    data: Any, schema: Schema, options: ReadOptions, threads: int | None
 ) -> tuple[Source, tuple[str, ...]]:
     """The rows, with any set-aside columns that they have as `extras`, and notes on reading."""
-    options = options or ReadOptions()
     content = opened(_as_rows(data), options)
     if not isinstance(content, Table):
         columns = _array_columns(content.shape[1], schema)
         roles = _roles({str(name): name for name in columns}, schema)
-        return array_source(content, columns, roles, options.scheduler), ()
+        source = array_source(content, columns, roles, options.scheduler)
+        return replace(source, threads=threads), ()
     known, notes = _matched(content, schema)
     layout = examined(content, partial(_layout_of, _roles(known, schema)))
-    source = table_source(content, layout, options.scheduler)
+    source = replace(table_source(content, layout, options.scheduler), threads=threads)
     if any(known.get(str(name), name) != name for name in schema.set_aside):
         source = source.then(partial(_renamed, {own: name for name, own in known.items()}))
     return source, (*content.notes, *notes)

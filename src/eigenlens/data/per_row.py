@@ -1,7 +1,7 @@
 """Values that the user gives beside the table, one for each row, and rows named by label."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,34 @@ from eigenlens.arrays import Mask
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
-from eigenlens.words import counted
+from eigenlens.words import counted, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class TableIndex:
+    """The index of a table whose rows take their labels from a column instead."""
+
+    label: Hashable
+    index: pd.Index | None
+    """None for 0, 1, 2, ..."""
+
+    def ordered(self, series: pd.Series, source: Source, option: str) -> pd.Series | pd.Index:
+        """A Series with this index, such as the table's own column, as values in row order."""
+        given, source = series.index, source.numbered()
+        if given.name == self.label:
+            return series
+        index = pd.RangeIndex(source.n_rows or 0) if self.index is None else self.index
+        if not given.equals(index):
+            if not given.is_unique or not given.isin(index).all():
+                return series
+            labels = source.reduce(lambda block: int((given.get_indexer(block.labels) >= 0).sum()))
+            if labels >= len(given) < len(index):
+                raise InputError(
+                    f"The index of {option} fits both the table's own index and its column "
+                    f"{quoted(self.label)}. Name it after that column, or give every row a value."
+                )
+            series = series.reindex(index)
+        return pd.Index(series, tupleize_cols=False)
 
 
 def with_weights(source: Source, weights: Any) -> Source:
@@ -82,7 +109,11 @@ def _own_copy(values: Any, option: str, kind: Any) -> Any:
     if kind is None and isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return pd.array(values, copy=True)
     try:
-        array = np.array(values.astype(kind) if kind and hasattr(values, "iloc") else values, kind)
+        labelled = isinstance(values, pd.Series | pd.Index)
+        array = np.array(values.astype(kind) if kind and labelled else values, kind)
+        if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
+            # NumPy would spell out a gap among text as "nan".
+            array = np.array(values, object)
     except (ValueError, TypeError) as error:
         raise InputError(f"{option} must be a column's name or numbers: {error}.") from error
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array

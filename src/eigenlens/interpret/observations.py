@@ -114,7 +114,8 @@ def row_contributions(sums_of_squares: Floats, rows: Projected) -> Floats:
 
 def project_new(analysis: Analysis, data: Any, options: ReadOptions) -> Projection:
     projection.require_centres(analysis.model)
-    source, notes = open_new_rows(data, analysis.model.basis.schema, options)
+    schema = analysis.model.basis.schema
+    source, notes = open_new_rows(data, schema, options, analysis.options.threads)
     if source.in_memory:
         notes += _empty_row_notes(source)
     result = Projection(analysis, source, notes)

@@ -14,6 +14,7 @@ from eigenlens.data.scaling import FAR_FROM_ZERO
 from eigenlens.data.tiles import CACHED_CELLS, TILE_HEIGHT, is_small, product
 from eigenlens.model import projection
 from eigenlens.sklearn.solution import Solution
+from eigenlens.threads import allowed_threads
 
 # How many deviations from zero a column may lie, for each type to be centred after the product.
 NEAR_ZERO = {np.dtype(np.float64): FAR_FROM_ZERO, np.dtype(np.float32): 30.0}
@@ -24,12 +25,15 @@ def result_type(values: Values) -> Any:
 
 
 def blocks_of(values: Values) -> MemorySource:
-    return MemorySource(values=values.tocsr() if is_sparse(values) else values, progress=False)
+    rows = values.tocsr() if is_sparse(values) else values
+    return MemorySource(values=rows, threads=allowed_threads(), progress=False)
 
 
 def times(solution: Solution, values: Values, vectors: Floats) -> NDArray[Any]:
     """The scaled rows, with their gaps filled, times `vectors`."""
     scaling, kind = solution.scaling, result_type(values)
+    # The last bits of a product depend on the memory order, which pickling may change.
+    vectors = np.ascontiguousarray(vectors)
     result = np.empty((values.shape[0], vectors.shape[1]), kind)
     near = NEAR_ZERO.get(values.dtype, -1.0) * scaling.spread
     direct = not is_sparse(values) and (abs(scaling.center) <= near).all()

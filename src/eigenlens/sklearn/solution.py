@@ -19,6 +19,7 @@ from eigenlens.methods.reweighting import places_of
 from eigenlens.options import Options
 from eigenlens.sklearn.dimension import Wanted, chosen_count
 from eigenlens.spectrum.finish import signs
+from eigenlens.threads import allowed_threads
 
 # A fit's own options hold its weights, which a pickled estimator must not carry.
 NO_OPTIONS = Options()
@@ -45,6 +46,7 @@ def dataset_of(values: Values, names: tuple[Hashable, ...], weights: Floats | No
     """The array as it is: no column is taken for anything but a variable."""
     roles = Roles(names)
     source = array_source(values, names, roles, scheduler=None)
+    source = replace(source, threads=allowed_threads(), progress=False)
     return Dataset(
         source if weights is None else with_weights(source, weights),
         roles,

@@ -30,6 +30,7 @@ class Response:
 def open_response(analysis: Analysis, y: Any) -> Response:
     """`y` names a supplementary column, or gives a value for each row."""
     training = analysis.require_rows("A regression")
+    y = training.dataset.per_row(y, "y")
     name = getattr(y, "name", None)
     if is_name(y):
         name = _column(analysis, y)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, Indices, dense, ratio
 from eigenlens.data.block import Block
+from eigenlens.data.dataset import Dataset
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.interpret.column_sums import plain_level
@@ -82,10 +83,13 @@ def by_name(analysis: Analysis, color: Hashable, cloud: Cloud, points: Floats) -
     return by_number(name, values)
 
 
-def by_values(values: Any, cloud: Cloud) -> Colouring:
-    """A Series is matched by label, and anything else by order."""
+def by_values(values: Any, cloud: Cloud, dataset: Dataset | None = None) -> Colouring:
+    """A Series is matched by label or by the table's own index, and anything else by order."""
     labelled = isinstance(values, pd.Series) and values.index.is_unique
-    if labelled and cloud.labels.isin(values.index).all():
+    ordered = values if dataset is None else dataset.per_row(values, "color")
+    if isinstance(values, pd.Series) and ordered is not values:
+        column = pd.Series(ordered[cloud.positions])
+    elif labelled and cloud.labels.isin(values.index).all():
         column = values.loc[cloud.labels]
     elif labelled and not isinstance(values.index, pd.RangeIndex):
         absent = cloud.labels[~cloud.labels.isin(values.index)]

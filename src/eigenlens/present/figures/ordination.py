@@ -152,7 +152,8 @@ class Ordination:
         if color is None or color is False:
             return colouring.plain(len(points))
         if not pd.api.types.is_scalar(color):
-            return colouring.by_values(color, cloud)
+            training = self.fit.analysis.require_rows("A figure of the rows")
+            return colouring.by_values(color, cloud, training.dataset)
         return colouring.by_name(self.fit.analysis, color, cloud, points)
 
     def _loadings(self, components: Names | None) -> tuple[pd.DataFrame, list[str]]:
