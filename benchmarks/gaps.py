@@ -53,10 +53,11 @@ CASES = [
     Case("20,000 x 100, 10% gaps: fill-em", 1, partial(with_gaps, 20_000, 100, 0.1, fill_em)),
     Case("5,000 x 30, 30% gaps: fill-em", None, partial(with_gaps, 5000, 30, 0.3, fill_em)),
     Case("60 x 400, 10% gaps: fill-em", None, partial(with_gaps, 60, 400, 0.1, fill_em)),
-    Case("1,000,000 x 100, weights: plain", 0.67, partial(weighted, 10**6, 100, "weights")),
-    Case("2,000,000 x 10, weights: plain", 0.67, partial(weighted, 2 * 10**6, 10, "weights")),
-    Case("1,000,000 x 100, classes: plain", 0.5, partial(weighted, 10**6, 100, "classes")),
-    Case("2,000,000 x 10, classes: plain", 0.5, partial(weighted, 2 * 10**6, 10, "classes")),
+    *(
+        Case(f"{n:,} x {p}, {option}: plain", target, partial(weighted, n, p, option))
+        for option, target in (("weights", 0.67), ("classes", 0.5))
+        for n, p in ((1_000_000, 100), (200_000, 50), (2_000_000, 10))
+    ),
     Case(
         "20,000 x 100, 10% gaps: IterativeImputer (minutes)",
         100,
