@@ -55,11 +55,11 @@ def open_dataset(data: Any, options: Options) -> Dataset:
     path = path_of(data)
     if isinstance(content, Table):
         layout = examined(content, partial(_layout_of, options))
-        roles, types = layout.roles, layout.numeric(content.frame.iloc[:0]).dtypes
+        roles = layout.roles
         dataset = Dataset(
             table_source(content, layout, options.scheduler),
             roles,
-            precision_of(types.tolist()),
+            layout.precision(content.frame),
             array_width=None if content.has_header else content.frame.shape[1],
             path=path,
             notes=(*content.notes, *roles.notes),

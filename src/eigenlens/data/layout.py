@@ -14,7 +14,7 @@ from eigenlens.data.guesses import has_own_index
 from eigenlens.data.long_integers import exact_values
 from eigenlens.data.memory import ColumnStack
 from eigenlens.data.roles import Roles
-from eigenlens.data.table import Check, Table
+from eigenlens.data.table import Check, Table, columns_of, places_of
 
 MOST_STACKED_COLUMNS = 500
 
@@ -63,17 +63,14 @@ class FrameLayout:
             None if start is None else pd.RangeIndex(start, start + len(frame)),
             labels,
             weights,
-            frame[roles.extras].reset_index(drop=True) if roles.extras else None,
+            columns_of(frame, roles.extras).reset_index(drop=True) if roles.extras else None,
             number,
         )
 
     def numeric(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The analysed columns, as numbers."""
         variables = list(self.roles.variables)
-        present = frame.columns.tolist()
-        if present != variables:
-            leading = present[: len(variables)] == variables  # A slice is far quicker.
-            frame = frame.iloc[:, : len(variables)] if leading else frame[variables]
+        frame = columns_of(frame, variables)
         types = frame.dtypes.tolist()
         if any(dtype.kind not in "iuf" for dtype in set(types)):
             frame = frame.copy(deep=False)
@@ -81,6 +78,12 @@ class FrameLayout:
                 if dtype.kind not in "iuf":
                     frame[name] = self._numbers(frame[name])
         return frame
+
+    def precision(self, frame: pd.DataFrame) -> Floats:
+        """The relative rounding of each variable. Text and dates become float64."""
+        stored = frame.dtypes.tolist()
+        types = [stored[place] for place in places_of(frame, self.roles.variables)]
+        return precision_of([dtype if dtype.kind in "iuf" else np.dtype(float) for dtype in types])
 
     def _numbers(self, column: pd.Series) -> pd.Series:
         """A column that the user wants as numbers, whatever it seemed to be."""

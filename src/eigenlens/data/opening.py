@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_object_dtype
 
 from eigenlens.arrays import Values, is_dask, is_sparse
 from eigenlens.data.cluster import on_first_rows
@@ -87,13 +88,13 @@ def table_of(frame: pd.DataFrame) -> Table:
     from eigenlens.data.files import numbers_from_text
 
     frame, nested = frame.infer_objects(), []
-    for name in frame.columns[[dtype.name == "object" for dtype in frame.dtypes]]:
+    for name in frame.columns[[is_object_dtype(dtype) for dtype in frame.dtypes.tolist()]]:
         cells = frame[name].dropna()
         if cells.empty and len(frame):
             frame[name] = np.nan
         elif len(cells) and not isinstance(cells.iloc[0], Hashable):
             nested.append(name)
-    table = numbers_from_text(frame.drop(columns=nested))
+    table = numbers_from_text(frame.drop(columns=nested) if nested else frame)
     notes = [f"Left out {named(nested)}: each cell holds a list or a record."] if nested else []
     return replace(table, notes=(*notes, *table.notes))
 

@@ -68,6 +68,8 @@ def has_label(labels: pd.Index, wanted: Sequence[Hashable]) -> Mask:
     texts = [str(label) for label in wanted]
     if labels.dtype.kind in "iuf":
         return np.asarray(labels.isin(pd.to_numeric(texts, errors="coerce")))
+    if isinstance(labels.dtype, pd.StringDtype) and not labels.hasnans:
+        return np.asarray(labels.isin(texts))
     labels = labels.to_flat_index()
     same = labels.astype(object).isin(wanted)
     return np.asarray(

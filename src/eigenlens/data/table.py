@@ -46,3 +46,18 @@ class Table:
     """Numeric columns spoilt by a few other cells, held as text, and what to say if one is used."""
     codes: Mapping[Hashable, pd.Series] = field(default_factory=dict)
     """The numbers behind categories of SPSS or Stata value labels, for analysing them after all."""
+
+
+def columns_of(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFrame:
+    """As `frame[names]`, which spends far longer on looking them up."""
+    places = places_of(frame, names)
+    if places == list(range(len(places))):
+        return frame if len(places) == frame.shape[1] else frame.iloc[:, : len(places)]
+    return frame.take(places, axis=1)
+
+
+def places_of(frame: pd.DataFrame, names: Sequence[Hashable]) -> list[int]:
+    columns = frame.columns
+    place = {name: number for number, name in enumerate(columns.tolist())}
+    # A column may be called NaN, which no dictionary finds.
+    return [place[name] if name in place else columns.get_loc(name) for name in names]

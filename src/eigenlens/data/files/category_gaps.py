@@ -16,7 +16,7 @@ def with_category_gaps(table: Table) -> Table:
     frame = table.frame
 
     def marks_gaps(column: pd.Series) -> bool:
-        marked = column == "NA"
+        marked = column.array.isin(["NA"])
         return bool(
             marked.any()
             and has_few_levels(column)
@@ -27,7 +27,9 @@ def with_category_gaps(table: Table) -> Table:
             .any(axis=None)
         )
 
-    names = [name for name, column in frame.select_dtypes("str").items() if marks_gaps(column)]
+    types = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+    texts = [name for name, dtype in types if dtype.kind == "O" and dtype == "str"]
+    names = [name for name in texts if marks_gaps(frame[name])]
     if not names:
         return table
     return replace(

@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Mask
-from eigenlens.data.files.grammar import NUMBER, TEXT, Texts, bare_cells, matches
+from eigenlens.data.files.grammar import NUMBER, TEXT, Texts, bare_cells, is_ascii, matches
 from eigenlens.data.files.grid import Grid
-from eigenlens.data.files.readings import find_faults, mostly_numbers, reading_notes, values_of
+from eigenlens.data.files.readings import find_faults, reading_notes, values_of
 from eigenlens.data.long_integers import LONG_INTEGER
 from eigenlens.words import named
 
 LEADING_ZERO = r"^0\d+$"
+_STRINGS = pd.StringDtype("pyarrow", np.nan)
 _MOST_INSERTED = 4
 """Up to so many columns, inserting them is quicker than joining two frames."""
 _DATE_NAME = re.compile(
@@ -44,20 +45,21 @@ class Columns:
 def dressed_columns(grid: Grid, marks: NDArray[np.str_]) -> Mask:
     """Those with numbers that are more than a sign, digits, the decimal mark and an exponent."""
     rows = grid.rows(slice(None, None, grid.index.size // 20_000 + 1))
-    points, commas = (
-        matches(rows.text(slice(None)), rf"^[-+\deE{mark}]*$").reshape(rows.index.shape)
-        for mark in ".,"
-    )
-    return np.asarray(
-        ((rows.kinds == NUMBER) & ~np.where(marks == ",", commas, points)).any(axis=0)
-    )
+    dressed = np.zeros(len(marks), bool)
+    for mark, columns in ((".", marks != ","), (",", marks == ",")):
+        bare = matches(rows.text(slice(None), columns), rf"^[-+\deE{mark}]*$")
+        odd = (rows.kinds[:, columns] == NUMBER) & ~bare.reshape(len(rows), columns.sum())
+        dressed[columns] = odd.any(axis=0)
+    return dressed
 
 
 def code_floors(values: Floats, numeric: Mask) -> Floats:
     """For columns of so many digits, such as postcodes, the value below which one starts with 0."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     floors = 10 ** np.floor(np.log10(np.fmax(low, 1)))
-    alike = numeric & (floors > 999) & (high < 10 * floors) & ~(values % 1 > 0).any(axis=0)
+    alike = (
+        numeric & (floors > 999) & (high < 10 * floors) & ~(values > np.floor(values)).any(axis=0)
+    )
     return np.where(alike & (alike.sum() <= max(1, numeric.sum() / 2)), floors, -np.inf)
 
 
@@ -66,7 +68,7 @@ def type_columns(
 ) -> Columns:
     """Type the columns of a grid that holds nothing but the rows of data."""
     values = values_of(grid, marks)
-    numeric = mostly_numbers(grid)
+    numeric = grid.mostly_numbers
     codes = _codes(grid, values, numeric)
     dates = numeric & _serial_dates(names, values)
     numeric = (numeric & ~codes & ~dates) | _spoilt_measurements(grid, ~numeric)
@@ -99,11 +101,12 @@ def _spoilt_measurements(grid: Grid, text: Mask) -> Mask:
 
 def _serial_dates(names: Sequence[Hashable], values: Floats) -> Mask:
     """Dates that lost their format: a spreadsheet's count of days, or 20240131."""
-    days = (values > 20_000) & (values < 60_000)
-    digits = (values > 19e6) & (values < 21e6) & (values % 100 <= 31) & (values % 10_000 <= 1231)
-    dates = np.asarray((days | digits | np.isnan(values)).all(axis=0) & (days | digits).any(axis=0))
-    for column in np.flatnonzero(dates).tolist():
-        dates[column] = bool(_DATE_NAME.search(str(names[column])))
+    dates = np.zeros(len(names), bool)
+    for column in np.flatnonzero(np.fmin.reduce(values, initial=np.nan) > 20_000).tolist():
+        if _DATE_NAME.search(str(names[column])):
+            own = values[~np.isnan(values[:, column]), column]
+            digits = (own > 19e6) & (own < 21e6) & (own % 100 <= 31) & (own % 10_000 <= 1231)
+            dates[column] = ((own < 60_000) | digits).all()
     return dates
 
 
@@ -123,9 +126,9 @@ def _codes(grid: Grid, values: Floats, numeric: Mask) -> Mask:
 def labels(text: Texts) -> Any:
     """Text as a pandas array: trimmed, accents composed, and an empty cell missing."""
     text = bare_cells(text)
-    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+    if not is_ascii(text):
         text = pc.utf8_normalize(text, "NFC")
-    return pd.array(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
+    return pd.arrays.ArrowStringArray(pc.if_else(pc.equal(text, ""), None, text), dtype=_STRINGS)
 
 
 def frame_of(

@@ -35,8 +35,6 @@ class Dialect:
         """All the cells, the number in each row, and each row's line."""
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if self.separator != " " and '"' in text:
-            return self._split_quoted(text, first_line)
         lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
         if self.separator != " ":
             rows = pc.split_pattern(lines, self.separator)
@@ -44,8 +42,13 @@ class Dialect:
             rows = pa.array(map(self.split_aligned, lines.to_pylist()), pa.list_(pa.string()))
         else:
             rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        cells = rows.flatten()
+        if self.separator != " " and '"' in text:
+            if not _only_wrapped(cells, text.count('"')):
+                return self._split_quoted(text, first_line)
+            cells = pc.ascii_trim(cells, '"')
         widths = pc.list_value_length(rows).to_numpy().astype(np.intp)
-        return rows.flatten(), widths, np.arange(len(rows)) + first_line
+        return cells, widths, np.arange(len(rows)) + first_line
 
     def _split_quoted(self, text: str, first_line: int) -> tuple[Texts, Indices, Indices]:
         # The last row is a sentinel: a quote that never closes swallows it.
@@ -83,6 +86,13 @@ class Dialect:
         if self.least_spaces > 1:
             return re.split(r"[ \t]{2,}|\t", line.strip())
         return [inner.replace('""', '"') or bare for inner, bare in _WORD.findall(line)]
+
+
+def _only_wrapped(cells: Texts, quotes: int) -> bool:
+    """Whether all these quotes stand at both ends of cells, and so hide no separator."""
+    wrapped = cells.filter(pc.starts_with(cells, '"'))
+    lengths = pc.binary_length(wrapped.filter(pc.ends_with(wrapped, '"'))).to_numpy()
+    return bool(2 * ((lengths > 1) & (lengths <= limits.LONGEST_CELL)).sum() == quotes)
 
 
 def _unclosed_quote(line: int) -> InputError:

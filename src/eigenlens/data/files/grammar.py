@@ -44,9 +44,13 @@ _DRESSED = (
     r"(?P<after>\D{0,8})$"
 )
 _CODE = r"EUR|USD|GBP|CHF|JPY|CNY|RMB|UAH|PLN|INR|kr\.?|zł|Kč|грн\.?|руб\.?"
-_SYMBOL = r"(?:US|R|A|C|HK|NZ)?\$|[¢£¥\u20a0-\u20c0]"
+_DOLLAR = r"(?:US|R|A|C|HK|NZ)?\$"
+_SYMBOL = rf"{_DOLLAR}|[¢£¥\u20a0-\u20c0]"
 _UNIT = re.compile(rf"(?:{_SYMBOL}|%|(?:{_CODE})\s)(?=.*0)|(?<=0)\s?(?:{_SYMBOL}|{_CODE}|[%‰元円])")
+_MAY_BE_DRESSED = rf"(?s)^(?:\d|(?:[^A-Za-z\d]|{_CODE}|{_DOLLAR}).*\d)|[！-～￥]"
 _SIGNS = {"0": "", "+0": "", "'0": "", "-0": "-", "(0)": "-", "0-": "-"}
+# Python's None is a gap, but 'none' may well mean zero.
+_MARKER = f"^(None|(?i:{'|'.join(map(re.escape, MARKERS))}))$"
 _BOUND = r"(?i)^([<>≤≥]=?\s*-?[.,]?\d[\d.,e-]*|[-+]?(inf|infinity|∞|[\d.,]+e\+?\d{3,}))$"
 
 
@@ -71,7 +75,7 @@ def read_cells(text: Texts, stored: Floats | None = None) -> Cells:
     units = np.zeros(len(text), np.uint32)
 
     def unread() -> NDArray[np.intp]:
-        return np.flatnonzero(np.isnan(values).all(axis=0) & (kinds != BLANK))
+        return np.flatnonzero(np.isnan(values[0]) & np.isnan(values[1]) & (kinds != BLANK))
 
     if stored is None:
         values = _both_ways(text)
@@ -79,12 +83,14 @@ def read_cells(text: Texts, stored: Floats | None = None) -> Cells:
         rest = unread()
         values[:, rest] = _both_ways(text.take(rest))
     rest = unread()
-    if len(rest):
-        bare, units[rest] = _undressed(text.take(rest))
-        values[:, rest] = _both_ways(bare)
+    # Capturing the pieces of a cell is slow, and most words plainly have none.
+    dressed = rest[matches(text.take(rest), _MAY_BE_DRESSED)]
+    if len(dressed):
+        bare, units[dressed] = _undressed(text.take(dressed))
+        values[:, dressed] = _both_ways(bare)
         rest = unread()
         units[rest] = 0
-        kinds[rest] = _kinds_of_words(text.take(rest))
+    kinds[rest] = _kinds_of_words(text.take(rest))
     return Cells(text, kinds, values[0], values[1], units)
 
 
@@ -97,23 +103,49 @@ def bare_cells(text: Texts) -> Texts:
 
 
 def matches(text: Texts, pattern: str) -> Mask:
-    found = pc.match_substring_regex(text, pattern).fill_null(False)
+    """Which cells hold the pattern, in which \\pL may stand only between square brackets."""
+    if not len(text):
+        return np.zeros(0, bool)
+    # Arrow compiles the pattern on each call, and all the world's letters take milliseconds.
+    if r"\pL" in pattern and is_ascii(text):
+        pattern = pattern.replace(r"\pL", "A-Za-z")
+    found = pc.match_substring_regex(text, pattern)
+    found = found.fill_null(False) if found.null_count else found
     return np.asarray(found.to_numpy(zero_copy_only=False))
 
 
+def is_ascii(text: Texts) -> bool:
+    return bool(pc.all(pc.string_is_ascii(text), min_count=0).as_py())
+
+
 def _both_ways(text: Texts) -> Floats:
-    values = np.full((2, len(text)), np.nan)
-    for reading, mark, other in zip(values, ".,", ",.", strict=True):
-        plain = matches(text, _PLAIN[mark])
+    with_point, with_comma = values = np.full((2, len(text)), np.nan)
+    plain = _read_with(".", text, with_point)
+    # Without a point, a plain number is the same both ways. With one, three digits must follow.
+    point = pc.find_substring(text, ".").to_numpy()
+    np.copyto(with_comma, with_point, where=plain & (point < 0))
+    places = pc.binary_length(text).to_numpy() - point - 1
+    rest = np.flatnonzero(~plain | ((point > 0) & (places == 3)))
+    reading = with_comma[rest]
+    _read_with(",", text.take(rest), reading)
+    with_comma[rest] = reading
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _read_with(mark: str, text: Texts, reading: Floats) -> Mask:
+    """Put the numbers with this decimal mark into `reading`. Returns which of them are plain."""
+    plain = matches(text, _PLAIN[mark])
+    if plain.any():
         reading[plain] = _floats(text.filter(plain), mark)
-        grouped = np.flatnonzero(~plain)
-        grouped = grouped[matches(text.take(grouped), _GROUPED[mark])]
-        digits = pc.replace_substring(text.take(grouped), other, "")
+    grouped = np.flatnonzero(~plain)
+    grouped = grouped[matches(text.take(grouped), _GROUPED[mark])]
+    if len(grouped):
+        digits = pc.replace_substring(text.take(grouped), "," if mark == "." else ".", "")
         if matches(digits, _GAP).any():
             digits = pc.replace_substring_regex(digits, _GAP, "")
         reading[grouped] = _floats(digits, mark)
-    values[np.isinf(values)] = np.nan
-    return values
+    return plain
 
 
 def _floats(text: Texts, mark: str) -> Floats:
@@ -145,6 +177,4 @@ def _sign_and_unit(shape: str) -> tuple[str, int]:
 
 
 def _kinds_of_words(text: Texts) -> NDArray[Any]:
-    # Python's None is a gap, but 'none' may well mean zero.
-    marker = matches(text, f"^(None|(?i:{'|'.join(map(re.escape, MARKERS))}))$")
-    return np.select([marker, matches(text, _BOUND)], [MARKER, BOUND], TEXT)
+    return np.select([matches(text, _MARKER), matches(text, _BOUND)], [MARKER, BOUND], TEXT)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.files import limits
-from eigenlens.data.files.grammar import BLANK, Cells, Texts, read_cells
+from eigenlens.data.files.grammar import BLANK, BOUND, NUMBER, TEXT, Cells, Texts, read_cells
 from eigenlens.errors import InputError
 from eigenlens.words import joined, quoted
 
@@ -78,6 +78,12 @@ class Grid:
     @cached_property
     def filled(self) -> Mask:
         return np.asarray(self.kinds != BLANK)
+
+    @cached_property
+    def mostly_numbers(self) -> Mask:
+        """Which columns are."""
+        numbers = ((self.kinds == NUMBER) | (self.kinds == BOUND)).sum(axis=0)
+        return np.asarray(numbers >= (self.kinds == TEXT).sum(axis=0))
 
     @cached_property
     def leading(self) -> Indices:

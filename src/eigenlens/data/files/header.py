@@ -13,7 +13,7 @@ from eigenlens.data.files.top_row import TopRow, like_years
 from eigenlens.errors import InputError
 
 _UNIT = (
-    r"^([(\[].*[)\]]|(?i:units?|unità|одиниці|单位)|[%‰°℃\p{Sc}].{0,3}|\pL{1,4}[/·]\S{1,8}|"
+    r"^([(\[].*[)\]]|(?i:units?|unità|одиниці|单位)|[%‰°℃\p{Sc}].{0,3}|[\pL]{1,4}[/·]\S{1,8}|"
     r"[nµμumcdkMG]?(m[23²³]?|g|s|[lL]|V|A|W|J|N|Pa|Hz|mol|bar)|K|h|t|min|sec|ppm|ppb|pcs|deg|rpm|"
     r"psi|lbs?|ft|in|years?|days?|EUR|USD|GBP|[мксн]?[мгсл]|шт\.?|грн)$"
 )
@@ -55,8 +55,11 @@ def find_header(shape: Shape, header: bool | None, decimal: str | None) -> tuple
     """The header's row, if there is one, and the first row of data."""
     if not shape.solid.any():
         return (None, 0) if header is False else (0, 1)
-    first = _first_solid_row(shape)
+    first = int(shape.solid.argmax())
     names = _row_of_names(shape, first)
+    if names is None:
+        first = _past_settings(shape, first)
+        names = _row_of_names(shape, first)
     if header is False:
         return None, _top_of_data(shape, first) if names is None else names
     if names is None and header:
@@ -129,11 +132,8 @@ def overhangs(grid: Grid, row: int, width: int) -> bool:
     return not matches(extra, "(?i)^(comment|note|remark)s?$").all()
 
 
-def _first_solid_row(shape: Shape) -> int:
-    """Passing over a setting such as 'Range, 400, 700' that stands above the header."""
-    first = int(shape.solid.argmax())
-    if _row_of_names(shape, first) is not None:
-        return first
+def _past_settings(shape: Shape, first: int) -> int:
+    """The first solid row, passing over one such as 'Range, 400, 700' above the header."""
     above = np.cumsum(shape.solid)
     early = (above > 0) & (above <= min(5, above[-1] / 3))
     for row in np.flatnonzero(early & (shape.words == shape.numeric.sum())):
@@ -157,6 +157,8 @@ def _row_of_names(shape: Shape, first: int) -> int | None:
     if len(breaks) and not _are_units(shape, rows[-1]):
         rows = rows[breaks[-1] + 1 :]
     rows = rows[cover[rows] >= 0.75 * cover[rows].max()]
+    if len(rows) == 1:
+        return int(rows[0])
 
     def merit(row: int) -> tuple[bool, bool, bool, int, int]:
         names = set(grid.text(row, shape.telling & (grid.kinds[row] == TEXT)).to_pylist())
@@ -203,7 +205,9 @@ def _numbers_the_columns(shape: Shape, row: int) -> bool:
     if cells[lettered:] != [str(n + 1) for n in range(len(cells) - lettered)]:
         return False
     if not shape.numeric[0] and rows.filled[0, 0]:
-        return bool(matches(rows.text(slice(1, None), 0), r"\pL{2}").mean() > 0.8 and len(rows) > 8)
+        return bool(
+            matches(rows.text(slice(1, None), 0), r"[\pL]{2}").mean() > 0.8 and len(rows) > 8
+        )
     values = likely_values(rows, None)[:, shape.numeric]
     return len(cells) > 4 and bool(np.mean(np.abs(values[1:]) > 10 * len(cells)) > 0.5)
 
@@ -229,6 +233,10 @@ def _top_of_data(shape: Shape, first: int) -> int:
 def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: bool) -> bool:
     """Whether the first row of numbers is a header, of years or wavelengths perhaps."""
     grid = shape.grid
+    # Under a row of names, only the plainest case is not data: 'Year, Year' over '2019, 2020'.
+    above = len(grid.text(row - 1, shape.numeric).unique()) if has_rival else 0
+    if above > shape.numeric.sum() / 2 + 1:
+        return False
     rows = grid.rows(row + np.flatnonzero(shape.solid[row:])[:200])
     values = likely_values(rows, decimal)
     columns = shape.numeric & ~np.isnan(values[0]) & ~np.isnan(values[1:]).all(axis=0)
@@ -236,9 +244,7 @@ def _numbers_are_names(shape: Shape, row: int, decimal: str | None, has_rival: b
         return False
     top = TopRow.of(values[0, columns], values[1:, columns])
     if has_rival:
-        # Under a row of names, only the plainest case is not data: 'Year, Year' over '2019, 2020'.
-        repeated = len(grid.text(row - 1, shape.numeric).unique()) <= columns.sum() / 2 + 1
-        return bool((top.even or top.years) and top.apart and repeated)
+        return bool((top.even or top.years) and top.apart and above <= columns.sum() / 2 + 1)
     patterned = top.apart or top.rounder or top.even or top.years or top.ordered
     words = shape.numeric & (grid.kinds[row] == TEXT)
     worded = matches(grid.text(row, words), r"^[^\d.,-]").any() and (patterned or words[0])

@@ -12,6 +12,7 @@ import pandas as pd
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.files.ranges import TextPart
 from eigenlens.data.files.totals import TELLING_COLUMNS, Tally, ends_of_groups, heads_of_groups
+from eigenlens.data.table import columns_of
 from eigenlens.errors import InputError
 
 
@@ -73,7 +74,7 @@ class LateSummaries:
         suspects = [(n, row) for n, part in enumerate(findings) for row in part.rows.tolist()]
         if not suspects:
             return
-        tally = Tally.of(self.sample[names].to_numpy(float, na_value=np.nan))
+        tally = Tally.of(columns_of(self.sample, names).to_numpy(float, na_value=np.nan))
         values = np.concatenate([part.values for part in findings])
         with np.errstate(all="ignore"):
             ends = np.cumsum([part.sums for part in findings], axis=0)

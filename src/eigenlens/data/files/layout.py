@@ -7,8 +7,9 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from eigenlens.arrays import Indices, Mask
+from eigenlens.arrays import Floats, Indices, Mask
 from eigenlens.data.files.columns import Columns, frame_of_grid, type_columns
 from eigenlens.data.files.grammar import NUMBER, TEXT, matches
 from eigenlens.data.files.grid import Grid
@@ -16,7 +17,7 @@ from eigenlens.data.files.header import Shape, find_header, header_cells, overha
 from eigenlens.data.files.names import tidy_names, unique_names
 from eigenlens.data.files.opening import empty_file
 from eigenlens.data.files.outline import Outline
-from eigenlens.data.files.readings import likely_values, mostly_numbers, settle_marks
+from eigenlens.data.files.readings import settle_marks, values_of
 from eigenlens.data.files.top_row import steps_evenly
 from eigenlens.data.files.totals import TOTAL_WORD, find_summaries, summary_labels
 from eigenlens.data.table import Table
@@ -27,7 +28,7 @@ from eigenlens.words import quoted
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """A table's rows of data and its named columns, not yet typed."""
+    """A table's rows of data and its named columns."""
 
     body: Grid
     names: list[str]
@@ -36,13 +37,24 @@ class Layout:
     outline: Outline
     unnamed: frozenset[str]
     notes: list[str]
-    footer_line: int | None = None
+    decimal: str | None
+    separator: str | None
+    footer_line: int | None
+
+    @cached_property
+    def marks(self) -> NDArray[np.str_]:
+        return settle_marks(self.body, self.decimal)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Rows x columns. A cell that cannot be read is a gap."""
+        return values_of(self.body, self.marks)
 
     @cached_property
     def hinted(self) -> Mask:
         """Rows whose label, or lack of one, suggests a summary."""
         body = self.body
-        numeric = mostly_numbers(body)
+        numeric = body.mostly_numbers
         hinted = ~body.filled[:, 0] & (not numeric[0] and body.filled[:, 0].mean() > 0.7)
         for column in {0, *np.flatnonzero(~numeric)[:3].tolist()}:
             hinted |= summary_labels(body.text(slice(None), column))
@@ -57,6 +69,8 @@ class Layout:
         return replace(self, notes=[*self.notes, note])
 
     def without(self, summaries: dict[int, str]) -> "Layout":
+        if not summaries:
+            return self
         notes = [
             f"Skipped {self.body.places(rows)}: the {name} of other rows."
             for name in dict.fromkeys(summaries.values())
@@ -65,8 +79,9 @@ class Layout:
         body = self.body.rows(np.setdiff1d(np.arange(len(self.body)), list(summaries)))
         return replace(self, body=body, notes=self.notes + notes)
 
-    def typed(self, decimal: str | None, separator: str | None) -> Columns:
-        columns = type_columns(self.body, self.names, settle_marks(self.body, decimal), separator)
+    @cached_property
+    def columns(self) -> Columns:
+        columns = type_columns(self.body, self.names, self.marks, self.separator)
         for column in self._side_notes():
             columns.numeric[column] = False
             columns.faults.pop(self.names[column], None)
@@ -74,7 +89,7 @@ class Layout:
                 f"Took column {self.positions[column] + 1} for side notes, and kept it as text: "
                 "it is mostly empty, and has no name or stands apart from the table."
             )
-        if separator == " " and self.outline.header:
+        if self.separator == " " and self.outline.header:
             # A title with as many words as there are columns looks just the same.
             header = quoted(" ".join(" ".join(self.outline.header).split()))
             columns.notes.append(f"Took the words {header} for the columns' names.")
@@ -89,7 +104,8 @@ class Layout:
         aside &= sparse & (self.body.kinds == NUMBER).any(axis=0)
         return [column for column in np.flatnonzero(aside).tolist() if column]
 
-    def table(self, columns: Columns, path: Path, notes: Iterable[str]) -> Table:
+    def table(self, path: Path, notes: Iterable[str]) -> Table:
+        columns = self.columns
         return Table(
             frame_of_grid(self.body, self.names, columns.numeric, columns.values),
             path=path,
@@ -106,24 +122,24 @@ def table_of_grid(
     """The table in a grid that holds a whole file or sheet."""
     if options.transpose and len(grid):
         grid, notes = _turned(grid, notes)
-    layout = find_layout(grid, path, options)
+    layout = find_layout(grid, path, options, separator)
     body = layout.body
     if len(layout.names) == 1 and matches(body.text(slice(None)), "[,;\t].*[,;\t]").all():
         raise InputError(
             f"Each row is one cell, such as {body.excerpt(0)}. Check --separator, remove any "
             "quotes around whole lines, or in a spreadsheet use Text to Columns."
         )
-    values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
+    values = layout.values[:, body.mostly_numbers]
     layout = layout.without(find_summaries(values, layout.hinted)).with_doubts()
-    columns = layout.typed(options.decimal, separator)
+    columns = layout.columns
     if options.transpose and len(layout.body) > 2:
         # What was a header of years or wavelengths now labels the rows.
         even = steps_evenly(columns.values.T[:50])
         columns.numeric[0] &= not (even[0] and even[1:].sum() < len(even[1:]) / 2)
-    return layout.table(columns, path, notes)
+    return layout.table(path, notes)
 
 
-def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
+def find_layout(grid: Grid, path: Path, options: ReadOptions, separator: str | None) -> Layout:
     if not len(grid):
         raise empty_file(path)
     shape = Shape(grid)
@@ -156,11 +172,25 @@ def find_layout(grid: Grid, path: Path, options: ReadOptions) -> Layout:
     if not keep.all():
         rows = np.flatnonzero(~keep).tolist()
         notes.append(f"Skipped {body.places(rows)}: a comment, a heading, or the header again.")
-    layout = _named(body.rows(keep), tidy_names(names), outline, notes)
-    return replace(layout, footer_line=int(grid.lines[stop]) if stop < len(grid) else None)
+    body = body.rows(keep)
+    positions, names, unnamed = _named(body, tidy_names(names), outline, notes)
+    return Layout(
+        body.columns(positions),
+        names,
+        positions,
+        outline,
+        unnamed,
+        notes,
+        options.decimal,
+        separator,
+        footer_line=int(grid.lines[stop]) if stop < len(grid) else None,
+    )
 
 
-def _named(body: Grid, cells: list[str], outline: Outline, notes: list[str]) -> Layout:
+def _named(
+    body: Grid, cells: list[str], outline: Outline, notes: list[str]
+) -> tuple[Indices, list[str], frozenset[str]]:
+    """The columns' positions and names, and which of those are made up."""
     positions = np.flatnonzero(
         body.filled[:, : outline.width].any(axis=0) | (np.array(cells) != "")
     )
@@ -173,7 +203,8 @@ def _named(body: Grid, cells: list[str], outline: Outline, notes: list[str]) -> 
     if outline.header is None:
         unnamed = frozenset()
         notes.append(f"Found no header, so the columns are named x1 to x{len(names)}.")
-    return Layout(body.columns(positions), names, positions, outline, unnamed, notes + renamed)
+    notes += renamed
+    return positions, names, unnamed
 
 
 def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> Grid:
@@ -207,10 +238,10 @@ def _counts_years(shape: Shape, row: int) -> bool:
 def _end_of_data(shape: Shape, start: int) -> int:
     """Below the last solid row, the data go on until something that is not a row with gaps."""
     grid = shape.grid
-    if not shape.solid[start:].any():
+    if shape.solid[-1] or not shape.solid[start:].any():
         return len(grid)
     stop = int(np.flatnonzero(shape.solid)[-1]) + 1
-    remark = shape.comment | matches(grid.cells.text.take(grid.leading), r"[:=]$|^\pL+: ")
+    remark = shape.comment | matches(grid.cells.text.take(grid.leading), r"[:=]$|^[\pL]+: ")
     labelled = not shape.numeric[0] and grid.filled[shape.solid, 0].all()
     # After a line such as [End], short lines are settings, not rows that were cut off.
     closed = np.flatnonzero(grid.widths[stop:] == 1)[:1] + stop

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,12 @@ from eigenlens.data.files.late_summaries import LateSummaries, summary_error
 from eigenlens.data.files.layout import Layout, find_layout
 from eigenlens.data.files.opening import Opened
 from eigenlens.data.files.ranges import Plan
-from eigenlens.data.files.readings import likely_values, mostly_numbers, units_of
+from eigenlens.data.files.readings import units_of
 from eigenlens.data.files.seeking import line_at, next_row
 from eigenlens.data.files.separator import find_dialect
 from eigenlens.data.files.stored_text import is_worded, shows_measurements
 from eigenlens.data.files.totals import MOST_SUMMARY_ROWS, Tally, within_table
-from eigenlens.data.table import Part, Table
+from eigenlens.data.table import Part, Table, columns_of
 from eigenlens.errors import InputError
 from eigenlens.options import Options, ReadOptions
 from eigenlens.threads import in_threads
@@ -31,15 +32,18 @@ from eigenlens.threads import in_threads
 # Of a very wide file, however many bytes they take.
 _LEAST_HEAD_LINES = 6
 
+_Suspects: TypeAlias = list[tuple[int, int]]
+"""Each is a number of rows at the top and a number at the foot."""
+
 
 def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
     """In parts, which are joined if the file is small enough. Nothing if it must be seen whole."""
     ends = _Ends.of(file, options)
     if ends is None:
         return None
-    layout, tail_line = _layout_of_ends(ends, options)
+    layout, tail_line, suspects = _layout_of_ends(ends, options)
     stop = ends.offset(layout.footer_line, tail_line) if layout.footer_line else file.size
-    layout, stop = _without_summaries(ends, layout, tail_line, stop, options)
+    layout, stop = _without_summaries(ends, layout, suspects, tail_line, stop, options)
     doubted = layout.with_doubts()
     if doubted is not layout and file.size <= limits.HELD_BYTES:
         return None  # It may be the last of several subtotals, which show only in the whole.
@@ -48,11 +52,13 @@ def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
     plan, table = ends.plan(layout, options)
 
     in_head = int((layout.body.lines < tail_line).sum())
-    telling = table.frame.columns[plan.numeric][-100:]
-    ordinary = table.frame[telling].iloc[1:-2][:1000]
+    telling = table.frame.columns[plan.numeric][-100:].tolist()
+    ordinary = columns_of(table.frame, telling).iloc[1:-2][:1000]
     wide = len(plan.names) > in_head * file.size / len(ends.head)
     if file.size <= (limits.HELD_WIDE_BYTES if wide else limits.HELD_BYTES):
-        parts = plan.parts(start, stop, min(limits.PART_BYTES, file.size // 4 + 1))
+        # An even count shares out better among threads, and each part has a cost of its own.
+        count = 2 * (file.size // (2 * limits.PART_BYTES) + 1 + (file.size > limits.PART_BYTES))
+        parts = plan.parts(start, stop, (stop - start) // count + 1)
         frames = list(_frames(parts, plan.names, options))
         check = LateSummaries(parts, ordinary)
         check.judge([check.look(frame, number) for number, frame in enumerate(frames)])
@@ -122,7 +128,7 @@ class _Ends:
 
     def plan(self, layout: Layout, options: ReadOptions) -> tuple[Plan, Table]:
         """How to read the rest, and the table that the ends make by themselves."""
-        columns = layout.typed(options.decimal, self.dialect.separator)
+        columns = layout.columns
         plan = Plan(
             self.file,
             self.encoding,
@@ -138,32 +144,36 @@ class _Ends:
             beyond_floats(columns.values),
         )
         notes = encoding_notes(None if options.encoding else self.encoding)
-        return plan, layout.table(columns, self.file.name, notes)
+        return plan, layout.table(self.file.name, notes)
 
 
-def _layout_of_ends(ends: _Ends, options: ReadOptions) -> tuple[Layout, int]:
+def _layout_of_ends(ends: _Ends, options: ReadOptions) -> tuple[Layout, int, _Suspects]:
     """Also gives the tail's first line: a stand-in, unless there is something to say about it."""
-    tail_line = ends.file.size
+    tail_line, name, separator = ends.file.size, ends.file.name, ends.dialect.separator
     try:
         grid = ends.grid(tail_line)
-        layout = find_layout(grid, ends.file.name, options)
+        layout = find_layout(grid, name, options, separator)
         all_kept = (layout.body.lines >= tail_line).sum() == (grid.lines >= tail_line).sum()
-        faults = layout.typed(options.decimal, ends.dialect.separator).faults
-        if all_kept and not faults and not _possible_summaries(layout, options):
-            return layout, tail_line
+        if all_kept and not layout.columns.faults and not _possible_summaries(layout):
+            return layout, tail_line, []
     except InputError:
         pass  # It comes again below, with the right line.
     tail_line = line_at(ends.file, ends.tail_start)
-    return find_layout(ends.grid(tail_line), ends.file.name, options), tail_line
+    layout = find_layout(ends.grid(tail_line), name, options, separator)
+    return layout, tail_line, _possible_summaries(layout)
 
 
 def _without_summaries(
-    ends: _Ends, layout: Layout, tail_line: int, stop: int, options: ReadOptions
+    ends: _Ends,
+    layout: Layout,
+    suspects: _Suspects,
+    tail_line: int,
+    stop: int,
+    options: ReadOptions,
 ) -> tuple[Layout, int]:
     """Check suspect rows against all the others. Also gives the byte where the data stop."""
     body = layout.body
-    values, hinted = likely_values(body, options.decimal), layout.hinted
-    for top, foot in _possible_summaries(layout, options):
+    for top, foot in suspects:
         rows = [*range(top), *range(len(body) - foot, len(body))]
         first = ends.offset(body.lines[top], tail_line)
         last = ends.offset(body.lines[-foot], tail_line) if foot else stop
@@ -171,15 +181,15 @@ def _without_summaries(
         names = sample.frame.columns[plan.numeric].tolist()
         frames = _frames(plan.parts(first, last, limits.PART_BYTES), names, options)
         tally = Tally.of(_floats(sample.frame[names]), map(_floats, frames))
-        if found := tally.explains_all(rows, values[:, plan.numeric], hinted):
+        if found := tally.explains_all(rows, layout.values[:, plan.numeric], layout.hinted):
             return layout.without(found), last
     return layout, stop
 
 
-def _possible_summaries(layout: Layout, options: ReadOptions) -> list[tuple[int, int]]:
-    """How many rows at the top and at the foot stand out enough to be worth a pass."""
+def _possible_summaries(layout: Layout) -> _Suspects:
+    """The rows that stand out enough to be worth a pass."""
     body, hinted = layout.body, layout.hinted
-    values = likely_values(body, options.decimal)[:, mostly_numbers(body)]
+    values = layout.values[:, body.mostly_numbers]
     for row, name in within_table(values, hinted).items():
         raise summary_error(body.places([row]), name)
     size = np.nan_to_num(np.abs(values))

@@ -32,6 +32,8 @@ _THOUSANDS = re.compile(rb"\.\d{3}(?!\d)")
 _GAPS = sorted({"", "None", *MARKERS, *map(str.lower, MARKERS), *map(str.upper, MARKERS)})
 # Beyond this, Arrow's CSV reader spends longer on setting up the columns than on reading them.
 _MANY_COLUMNS = 2000
+# Arrow goes over a block once for each column, which is quickest while the block stays in cache.
+_LEAST_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**17, 2**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +143,7 @@ class Plan:
         self, data: bytes, numbers: Indices, words: Indices, mark: str
     ) -> tuple[Floats, list[Texts]] | None:
         separator, quotes = self.dialect.separator, b'"' in data
-        # Arrow does not mind a quote that never closes, and keeps one that follows a space.
-        if quotes and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
+        if quotes and _has_odd_quotes(data, separator):
             return None
         width, dressed = self.outline.usual_width, self.dressed[numbers]
         types = {
@@ -150,11 +151,14 @@ class Plan:
             **dict.fromkeys(self.positions[np.r_[numbers[dressed], words]].tolist(), pa.string()),
             **dict.fromkeys([*self._unused.tolist(), *range(self.outline.width, width)], pa.null()),
         }
+        block = max(_LEAST_BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN)
+        if quotes and b"\r" in data:
+            block = len(data) + 1  # Arrow drops the LF of a quoted CRLF that two blocks share.
         table = csv.read_csv(
             pa.py_buffer(data),
             csv.ReadOptions(
                 use_threads=False,
-                block_size=len(data) + 1,
+                block_size=block,
                 column_names=list(map(str, range(width))),
             ),
             csv.ParseOptions(
@@ -174,7 +178,7 @@ class Plan:
             text = table.select(np.flatnonzero(dressed).tolist()).columns
             grid = Grid.of_columns(text, np.arange(len(table)))
             values[:, dressed] = self._values(grid, numbers[dressed])
-        return values, table.columns[len(numbers) : len(numbers) + len(words)]
+        return values, [table[len(numbers) + n].combine_chunks() for n in range(len(words))]
 
     def _plain_cells(
         self, data: bytes, numbers: Indices, words: Indices, mark: str
@@ -213,6 +217,15 @@ class Plan:
     def _values(self, grid: Grid, columns: Indices) -> Floats:
         names, separator = [self.names[column] for column in columns], self.dialect.separator
         return strict_values(grid, names, self.marks[columns], separator, self.units[columns])
+
+
+def _has_odd_quotes(data: bytes, separator: str) -> bool:
+    """Arrow does not mind a quote that never closes, and keeps one that follows a space."""
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    inner = quotes[quotes > 1]
+    spaced = inner[codes[inner - 1] == ord(" ")]
+    return bool(len(quotes) % 2 or (codes[spaced - 2] == ord(separator)).any())
 
 
 @dataclass(frozen=True, eq=False)

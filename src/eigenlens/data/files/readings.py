@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Mask
-from eigenlens.data.files.grammar import BOUND, NUMBER, TEXT, Codes, matches
+from eigenlens.data.files.grammar import BOUND, NUMBER, Codes, matches
 from eigenlens.data.files.grid import Grid
 from eigenlens.errors import InputError
 from eigenlens.words import joined, named, quoted
@@ -21,7 +21,7 @@ def settle_marks(grid: Grid, decimal: str | None) -> NDArray[np.str_]:
         return np.full(grid.index.shape[1], decimal)
     by_point = ~np.isnan(grid.cells.with_point)[grid.index]
     by_comma = ~np.isnan(grid.cells.with_comma)[grid.index]
-    numeric = mostly_numbers(grid)
+    numeric = grid.mostly_numbers
     points = (by_point & ~by_comma).sum(axis=0) * numeric
     commas = (by_comma & ~by_point).sum(axis=0) * numeric
     marks = np.select([commas > points, points > 0], [",", "."], "")
@@ -29,15 +29,11 @@ def settle_marks(grid: Grid, decimal: str | None) -> NDArray[np.str_]:
     return np.full(len(marks), settled.pop()) if len(settled) == 1 else marks
 
 
-def mostly_numbers(grid: Grid) -> Mask:
-    numbers = ((grid.kinds == NUMBER) | (grid.kinds == BOUND)).sum(axis=0)
-    words = (grid.kinds == TEXT).sum(axis=0)
-    return np.asarray(numbers >= words)
-
-
 def values_of(grid: Grid, marks: NDArray[np.str_]) -> Floats:
     cells = grid.cells
-    return np.where(marks == ",", cells.with_comma[grid.index], cells.with_point[grid.index])
+    values, commas = cells.with_point[grid.index], marks == ","
+    values[:, commas] = cells.with_comma[grid.index[:, commas]]
+    return values
 
 
 def units_of(grid: Grid) -> Codes:
@@ -103,6 +99,8 @@ def find_faults(
 
 def _ambiguous(grid: Grid, marks: NDArray[np.str_], separator: str | None) -> Mask:
     """Cells such as 2,345 that no other cell explains."""
+    if all(marks):
+        return np.zeros(grid.index.shape, bool)
     point, comma = grid.cells.with_point[grid.index], grid.cells.with_comma[grid.index]
     if separator == ",":
         doubt_points: Any = False

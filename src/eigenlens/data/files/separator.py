@@ -13,7 +13,8 @@ SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _GLIMPSE = 1000
 """So many characters of a line show its separator."""
-_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_DIGITS_ALONE = bytes(ord("0" if chr(code) in "0123456789" else " ") for code in range(256))
+_QUOTED = re.compile(r'"(?<![^\s,;|]")(?:[^"]++|"")*+"')
 _SPACED_NUMBERS = re.compile(rf"(?<!\S){WRITTEN_NUMBER}(?<![.,]) +{WRITTEN_NUMBER}(?<![.,])(?!\S)")
 _TWO_CELLS = re.compile(rf"{_SPACED_NUMBERS.pattern}|\w {{3,}}{WRITTEN_NUMBER}(?!\S)")
 
@@ -37,12 +38,12 @@ def _find_separator(text: str) -> str:
     lines = _QUOTED.sub("q", text).replace("\0", "").splitlines()
     lines = [line[:_GLIMPSE] for line in lines if line.strip()][:300]
     # Titles, comments and footers have separators of their own, but few numbers.
-    counts = np.array([len(re.findall(r"\d+", line)) for line in lines] or [0])
+    counts = np.array([_count_numerals(line) for line in lines] or [0])
     rich = np.flatnonzero(counts >= np.bincount(counts, weights=counts).argmax() / 2)
     header, lines = "".join(lines[: max(1, rich[0])][-1:]), [lines[n] for n in rich[-40:] if lines]
 
     def on_most_lines(pattern: str) -> bool:
-        return sum(bool(re.search(pattern, line)) for line in lines) > len(lines) / 2
+        return sum(map(bool, map(re.compile(pattern).search, lines))) > len(lines) / 2
 
     found = [mark for mark in SEPARATORS if on_most_lines(re.escape(mark))]
     found = [mark for mark in found if _divides(mark, header, lines)] or found
@@ -53,7 +54,7 @@ def _find_separator(text: str) -> str:
         ) or _tabs_line_up(lines)
         return " " if lined_up else "\t"
     # Commas that stand only between digits, in lines divided by something else, are decimal marks.
-    if "," in found and not on_most_lines(r"\D,|,\D"):
+    if "," in found and not on_most_lines(r",(?:\D|(?<=\D,))"):
         spaced = on_most_lines(_SPACED_NUMBERS.pattern)
         found = found[1:] if len(found) > 1 or spaced else found
         # So is the only comma of each line, under a header that has none.
@@ -73,6 +74,12 @@ def _find_separator(text: str) -> str:
             f"The separator could be {' or '.join(map(repr, found))}. Give it with --separator."
         )
     return str(dialect.delimiter)
+
+
+def _count_numerals(line: str) -> int:
+    """How many runs of digits."""
+    line = line if line.isascii() else re.sub(r"[^\D0-9]", "0", line)
+    return f" {line}".encode().translate(_DIGITS_ALONE).count(b" 0")
 
 
 def _tabs_line_up(lines: list[str]) -> bool:

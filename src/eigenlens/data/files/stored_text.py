@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats
 from eigenlens.data.files.columns import type_columns
@@ -54,29 +53,31 @@ def strict_numbers(frame: pd.DataFrame, decimal: str | None = None) -> Floats:
 def is_worded(column: pd.Series) -> bool:
     """Whether a column of text holds a few words, such as ON and OFF, and no numbers."""
     words = column.dropna().unique()
-    return len(words) <= MOST_LEVELS and not (_kinds(words) == NUMBER).any()
+    return len(words) <= MOST_LEVELS and not _numbers_and_words(words.tolist())[0]
 
 
 def shows_measurements(cells: Collection[Any]) -> bool:
     """Whether these distinct cells are those of a column of numbers, rather than of categories."""
     if len(cells) < 5:
         return False
-    kinds = _kinds(islice(cells, 1000))
-    return bool((kinds == NUMBER).sum() > 2 * (kinds == TEXT).sum() + 2)
+    numbers, words = _numbers_and_words(islice(cells, 1000))
+    return numbers > 2 * words + 2
 
 
-def _kinds(cells: Iterable[Any]) -> NDArray[np.uint8]:
-    return read_cells(pa.array(map(str, cells), pa.string())).kinds
+def _numbers_and_words(cells: Iterable[Any]) -> tuple[int, int]:
+    """How many of each. Where there is no digit, the words are not counted."""
+    texts = list(map(str, cells))
+    if not _DIGIT.search("".join(texts)):
+        return 0, 0
+    kinds = read_cells(pa.array(texts, pa.string())).kinds
+    return int((kinds == NUMBER).sum()), int((kinds == TEXT).sum())
 
 
 def _may_hold_numbers(column: pd.Series) -> bool:
     """Judged on a thousand rows, so that a long column of labels costs little."""
     sample = column.dropna() if column.hasnans else column
-    cells = sample.array[:: len(sample) // 1000 + 1].tolist()
-    if not _DIGIT.search("".join(map(str, cells))):
-        return False
-    kinds = _kinds(cells)
-    return bool((kinds == NUMBER).sum() > (kinds == TEXT).sum() / 2)
+    numbers, words = _numbers_and_words(sample.array[:: len(sample) // 1000 + 1].tolist())
+    return numbers > words / 2
 
 
 def _grid_of_frame(frame: pd.DataFrame) -> Grid:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -33,7 +34,10 @@ def summary_labels(labels: Texts) -> Mask:
     # Numbered labels are all alike to the search.
     alike = pc.replace_substring_regex(labels, r"\d{3,}", "000").dictionary_encode()
     found = map(_SUMMARY_WORD.search, alike.dictionary.to_pylist())
-    words = np.array([re.sub(r"\d", "", word[0]) if word else "" for word in found])[alike.indices]
+    words = np.array([re.sub(r"\d", "", word[0]) if word else "" for word in found])
+    if not any(words):
+        return np.zeros(len(labels), bool)
+    words = words[alike.indices]
     _, which, counts = np.unique(words, return_inverse=True, return_counts=True)
     return np.asarray((words != "") & (counts[which] <= len(labels) / 2))
 
@@ -102,9 +106,11 @@ class Tally:
                 # In a series that doubles, each row is nearly the sum of those before it.
                 slack["totals"] *= np.abs(row) > 2.5 * self._largest
             close = {
-                name: np.abs(row - value) <= rounding + slack.get(name, 0)
-                for name, value in self.statistics.items()
+                name: np.abs(row - self.statistics[name]) <= rounding + slack.get(name, 0)
+                for name in (self.statistics if hinted else slack)
             }
+            if not (hinted or close["totals"].any() or close["means"][filled].all()):
+                return None
             chance = self._chance(row, rounding + slack["totals"])
             if self._holds_totals(row, close, chance, hinted):
                 return "totals"
@@ -148,10 +154,13 @@ def last_digit(rows: Floats) -> Floats:
     unit = np.zeros(rows.shape[1])
     open_ = np.arange(rows.shape[1])
     for places in range(13):
-        scaled = rows[:, open_] * 10.0**places
-        ends = ~(np.abs(scaled - np.rint(scaled)) > 1e-13 * np.abs(scaled)).any(axis=0)
-        unit[open_[ends]] = 10.0**-places
-        open_ = open_[~ends]
+        scaled = rows * 10.0**places
+        goes_on = (np.abs(scaled - np.rint(scaled)) > 1e-13 * np.abs(scaled)).any(axis=0)
+        if not goes_on.all():
+            unit[open_[~goes_on]] = 10.0**-places
+            open_, rows = open_[goes_on], rows[:, goes_on]
+        if not len(open_):
+            break
     return unit
 
 
@@ -210,13 +219,14 @@ def ends_of_groups(values: Floats, hinted: Mask) -> list[int]:
     few = np.where(np.isnan(few), 0, few)
     found: list[int] = []
     groups: list[Floats] = []
-    start, digit = 0, last_digit(few[:200])
+    start = 0
+    digit = cache(lambda: last_digit(few[:200]))
 
     def is_total(row: int) -> bool:
         # Two groups are proven, and the others need only add up.
         if len(found) > 1:
             apart = np.abs(few[start:row].sum(axis=0) - few[row])
-            slack = digit * (row - start + 1) / 2 + 1e-9 * np.abs(few[row])
+            slack = digit() * (row - start + 1) / 2 + 1e-9 * np.abs(few[row])
             if (apart <= slack)[few[row] != 0].mean() > 0.5:
                 return True
         return Tally.of(values[start:row]).explains(values[row], hinted[row]) == "totals"
