@@ -23,5 +23,5 @@ def eigenpairs(matrix: Floats, count: int | None = None) -> tuple[Floats, Floats
         choice: dict[str, object] = {"driver": "evd"}
         if count is not None and size > max(SUBSET_ABOVE, 4 * count):
             choice = {"subset_by_index": (size - count, size - 1)}
-        values, vectors = eigh(matrix.T, lower=False, check_finite=False, **choice)
+        values, vectors = eigh(matrix.T, check_finite=False, **choice)
     return values[..., ::-1][..., :count].copy(), vectors[..., ::-1][..., :count].copy()
