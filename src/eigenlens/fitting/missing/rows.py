@@ -17,6 +17,7 @@ from eigenlens.model.conditional import GapGroup, gap_groups
 from eigenlens.threads import in_threads
 
 RUN_CELLS = 2**19
+LEAST_RUN = 16
 # Up to this many cells, the prepared rows are kept between passes.
 MOST_KEPT_CELLS = 2**23
 
@@ -58,6 +59,8 @@ class GappedRows:
     """The weight of each variable's observed cells."""
     observed_freedom: Floats
     """The divisor of each variable's unbiased variance."""
+    least_run: int = LEAST_RUN
+    """Runs are cut no shorter than about this many rows."""
 
     @classmethod
     def of(cls, source: Source, near: Floats, frequency: bool) -> "GappedRows":
@@ -99,9 +102,9 @@ class GappedRows:
         """One pass: the sums of what `function` gives for each run of rows."""
         if self._kept is not None:
             return reduce(add_each, in_threads(function, self._kept, self.source.threads))
-        standard = self.standard
+        runs = self._runs_of
         return self.source.reduce(
-            lambda block: reduce(add_each, map(function, _runs(standard, block))), add_each
+            lambda block: reduce(add_each, map(function, runs(block))), add_each
         )
 
     def mapped(self, function: Callable[[Run], Floats]) -> Source:
@@ -110,10 +113,10 @@ class GappedRows:
             values = np.concatenate([function(run) for run in self._kept])
             weights = np.concatenate([run.weights for run in self._kept])
             return self._held(values, weights)
-        standard = self.standard
+        runs = self._runs_of
 
         def step(block: Block) -> Block:
-            parts = [function(run) for run in _runs(standard, block)]
+            parts = [function(run) for run in runs(block)]
             return replace(block, values=np.concatenate(parts))
 
         return self.source.then(step)
@@ -144,6 +147,10 @@ class GappedRows:
         return MemorySource(values=values, weights=weights, private=True, threads=threads)
 
     @property
+    def _runs_of(self) -> Callable[[Block], Iterator[Run]]:
+        return partial(_runs, self.standard, self.least_run)
+
+    @property
     def _may_keep(self) -> bool:
         return not self.source.distributed and self.count * self.size <= MOST_KEPT_CELLS
 
@@ -151,7 +158,7 @@ class GappedRows:
     def _kept(self) -> list[Run] | None:
         if not self._may_keep:
             return None
-        return self.source.reduce(lambda block: list(_runs(self.standard, block)))
+        return self.source.reduce(lambda block: list(self._runs_of(block)))
 
 
 def _filled(center: Floats, block: Block) -> Block:
@@ -159,16 +166,16 @@ def _filled(center: Floats, block: Block) -> Block:
     return replace(block, values=np.where(np.isnan(values), center, values))
 
 
-def _slices(block: Block) -> Iterator[slice]:
+def _slices(block: Block, least: int) -> Iterator[slice]:
     """At least one, even of an empty block."""
     n, p = block.values.shape
-    count = max(-(-n // max(RUN_CELLS // p, 16)), 1)
+    count = max(-(-n // max(RUN_CELLS // p, least)), 1)
     return (slice(n * part // count, n * (part + 1) // count) for part in range(count))
 
 
-def _runs(standard: Scaling, block: Block) -> Iterator[Run]:
+def _runs(standard: Scaling, least: int, block: Block) -> Iterator[Run]:
     weights = block.row_weights()
-    for rows in _slices(block):
+    for rows in _slices(block, least):
         values = np.ascontiguousarray(standard.apply(block.values[rows]))
         gaps = np.isnan(values)
         np.putmask(values, gaps, 0)
@@ -183,4 +190,4 @@ def _observed_sums(near: Floats, block: Block) -> tuple[Any, ...]:
         return *totals, *counts, weights @ values, weights @ np.square(values)
 
     ones = np.ones(len(near))
-    return reduce(add_each, map(sums, _runs(Scaling(near, 0 * ones, ones, ones), block)))
+    return reduce(add_each, map(sums, _runs(Scaling(near, 0 * ones, ones, ones), LEAST_RUN, block)))

@@ -15,6 +15,7 @@ from eigenlens.fitting.missing.pairwise import is_definite, pairwise_matrix, val
 from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian
 from eigenlens.options import Options
+from eigenlens.spectrum.covariance import blocked_for_matrix
 
 # EM estimates every covariance within these limits. A row costs the cube of its number of gaps.
 MOST_VARIABLES = 1000
@@ -93,6 +94,8 @@ def _of_complete(rows: GappedRows, complete: Source, filling: Gaussian, full: bo
 def _by_pairs(rows: GappedRows, options: Options) -> Treatment:
     p, zeros = rows.size, np.zeros(rows.size)
     require_memory(8 * 20 * p * p, f"Pairing {p:,} variables", "Make missing 'em'.")
+    # Each run of rows yields several p x p matrices to add up, so runs should be few.
+    rows = replace(rows, source=blocked_for_matrix(rows.source, p), least_run=p)
     matrix = pairwise_matrix(rows, correlations=scale_kind(options) == "standard")
     valid, least = matrix, 0.0
     if not is_definite(matrix):
