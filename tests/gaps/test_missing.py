@@ -9,7 +9,7 @@ import eigenlens as el
 from eigenlens.data import memory
 from eigenlens.data.files import limits
 from eigenlens.fitting.missing import acceleration, rows
-from eigenlens.fitting.missing.em import expected_moments
+from eigenlens.fitting.missing.resuming import expected_moments
 from tests.gaps.tables import eigenvalues, with_gaps
 from tests.support import assert_close, factor_table, r_table
 

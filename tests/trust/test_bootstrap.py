@@ -76,6 +76,37 @@ def test_draws_that_lose_a_variable_or_a_component_stay_finite(scale):
         assert (found.eigenvalues["high"] <= 20.001 * fit.variance["eigenvalue"][:2]).all()
 
 
+def wide_rows():
+    """Complete, and with gaps."""
+    random = np.random.default_rng(0)
+    factors = random.normal(size=(2, 90)) * [[1], [0.5]]
+    rows = random.normal(size=(60, 2)) @ factors + random.normal(size=(60, 90))
+    return rows, np.where(random.random(rows.shape) < 0.2, np.nan, rows)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+@pytest.mark.parametrize("options", [{}, {"scale": "none", "center": False}])
+@pytest.mark.parametrize("weights", [None, np.linspace(1, 2, 60)])
+def test_draws_of_wide_rows_with_gaps_move_as_those_of_the_complete_rows(options, weights):
+    def moves(rows):
+        fit = el.pca(rows, n_components=2, weights=weights, **options)
+        sampler = resampling.resampler(fit._analysis, 2, draws=20, seed=0)
+        draws = sampler.copies(np.random.default_rng(0), 20)
+        values = np.concatenate([sampler.fit(copies[None])[0] for copies in draws])
+        return np.log(values / fit.variance["eigenvalue"].to_numpy()[:2])
+
+    complete, gapped = map(moves, wide_rows())
+    assert np.linalg.norm(gapped - complete) < 0.25 * np.linalg.norm(complete)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+@pytest.mark.parametrize("n", [4, 5, 12])
+def test_draws_with_gaps_that_lose_a_variable_stay_finite(n):
+    rows = wide_rows()[1][:n, :30]
+    rows[:, 0], rows[:2, 1], rows[2:, 1] = np.arange(n) == 2, [1, 2], np.nan
+    assert np.isfinite(widths(el.pca(rows, n_components=2).bootstrap(300))).all()
+
+
 @pytest.mark.parametrize("given", [{"draws": 1}, {"draws": 2.5}, {"confidence": 95}, {"seed": -1}])
 def test_bad_arguments_are_named(given):
     with pytest.raises(el.InputError, match=next(iter(given))):

@@ -8,7 +8,7 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block
 from eigenlens.fitting.analysis import Analysis
-from eigenlens.fitting.missing.em import expected_moments
+from eigenlens.fitting.missing.resuming import expected_moments
 from eigenlens.fitting.refit import Refits, Sums, refit
 from eigenlens.fitting.run import analyse, with_count
 from eigenlens.fitting.screening import with_weight
@@ -54,6 +54,12 @@ def refit_operations(n: int, p: int, downdated: bool = False) -> float:
 def warm_starts(model: Model) -> bool:
     """Whether EM estimated every covariance, so that a resample's EM can start from them."""
     return model.basis.method.missing == "em" and model.basis.filling is None
+
+
+def has_factors(model: Model) -> bool:
+    """Whether EM estimated a few factors and noise instead."""
+    filling = model.basis.filling
+    return model.basis.method.missing == "em" and filling is not None and bool(filling.noise.any())
 
 
 def refit_with_gaps(

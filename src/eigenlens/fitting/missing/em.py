@@ -10,11 +10,10 @@ from functools import partial
 import numpy as np
 
 from eigenlens.arrays import EPSILON, Floats
-from eigenlens.data.memory import MemorySource
 from eigenlens.data.moments import Moments, moments_of
 from eigenlens.fitting.missing.acceleration import fixed_point
 from eigenlens.fitting.missing.rows import GappedRows, Run
-from eigenlens.model.conditional import LEAST_VARIANCE, Gaussian, precision_of
+from eigenlens.model.conditional import LEAST_VARIANCE, precision_of
 
 TOLERANCE = 1e-6
 ROUGH_TOLERANCE = 0.01
@@ -89,23 +88,6 @@ def sharpened(rows: GappedRows, covariance: Floats) -> tuple[Floats, float]:
     left = (scatter[:count, :count] - scatter[:count, count:] @ slopes) * (n / moments.weight)
     change = faint @ (left / freedom - np.diag(values[:count])) @ faint.T
     return covariance + change, 4 * rows.size * EPSILON * float(values[-1])
-
-
-def expected_moments(
-    values: Floats, weights: Floats, start: Gaussian, frequency: bool, rough: bool = False
-) -> Moments:
-    """EM on rows in memory from a warm start in their units, as for a resample of a fit.
-
-    For a model's scaled rows the start is `model.gaussian`. A row drawn twice has the frequency
-    weight 2. A variable that has become constant or empty gets no variance.
-    """
-    values, weights = values[weights > 0], weights[weights > 0]
-    source = MemorySource(values=values, weights=weights)
-    rows = GappedRows.of(source, np.nan_to_num(np.fmax.reduce(values)), frequency)
-    standard = rows.standard
-    warm = start.rescaled(-standard.center / standard.scale, 1 / standard.scale)
-    found = expect(rows, warm.mean, warm.covariance, rough)
-    return rows.moments(found.mean, found.covariance)
 
 
 def _regularised(covariance: Floats, ridge: float) -> Floats:

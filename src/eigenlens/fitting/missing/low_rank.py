@@ -94,10 +94,15 @@ def fit_factors(rows: GappedRows, seed: int) -> tuple[Factors, bool]:
         more = _further_loadings(rows, factors, most - factors.rank, seed)
         if not more.shape[1]:
             break
-        start = np.append(np.hstack([factors.loadings, more]), np.sqrt(factors.noise))
-        point, converged = fixed_point(partial(_step, rows), start, partial(_tolerance, rows))
-        factors = _unpacked(point, rows)
+        factors, converged = settled(rows, np.hstack([factors.loadings, more]), factors.noise)
     return factors, converged
+
+
+def settled(rows: GappedRows, loadings: Floats, noise: float) -> tuple[Factors, bool]:
+    """The factors at which EM arrives from this start, and whether it converged."""
+    start = np.append(loadings, np.sqrt(noise))
+    point, converged = fixed_point(partial(_step, rows), start, partial(_tolerance, rows))
+    return _unpacked(point, rows), converged
 
 
 def stand_in(rows: GappedRows, factors: Factors) -> Source:

@@ -14,9 +14,11 @@ from eigenlens.data.capacity import require_memory
 from eigenlens.data.source import add_each
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.missing.resuming import expected_rows
 from eigenlens.fitting.refit import BATCH_CELLS, Sums, refit, refit_copies
 from eigenlens.methods.reweighting import (
     counted_rows,
+    has_factors,
     refit_operations,
     refit_with_gaps,
     reweighted,
@@ -29,7 +31,7 @@ GROUPED_ABOVE = 20_000
 GROUPS = 400
 MOST_GROUPED_VARIABLES = 150
 MOST_OPERATIONS = 3e12
-# What a fit with gaps costs beside one of complete rows.
+# What treating gaps costs, in products of the rows.
 ITERATIONS = 30
 # Up to this many cells, the outer product of each row is kept.
 MOST_PRODUCTS = 2**22
@@ -71,7 +73,7 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
         return Resampler(
             GROUPS, None, 4 * p * p + GROUPS, partial(_of_groups, model, count, groups)
         )
-    operations = refit_operations(n, p) * (ITERATIONS if model.has_gaps else 1)
+    operations = refit_operations(n, p) + model.has_gaps * ITERATIONS * n * p * min(n, p)
     if draws * operations > MOST_OPERATIONS:
         raise InputError(
             f"{draws:,} draws of {n:,} rows by {p:,} variables would take many minutes. Ask for "
@@ -85,6 +87,8 @@ def resampler(analysis: Analysis, count: int, draws: int, seed: int) -> Resample
     )
     if warm_starts(model):
         return make(BATCH_CELLS, partial(_of_gapped_rows, model, count, rows, weights))
+    if has_factors(model):
+        return make(BATCH_CELLS, partial(_of_stand_ins, model, count, rows, weights))
     if model.has_gaps:
         return make(BATCH_CELLS, partial(_of_whole_fits, analysis, count, block))
     if p > n or n * p * p > MOST_PRODUCTS:
@@ -107,6 +111,13 @@ def _of_gapped_rows(
     """One draw at a time."""
     fits = refit_with_gaps(model, rows, weights * copies[0], count, rough=True)
     return fits.eigenvalues, fits.eigenvectors
+
+
+def _of_stand_ins(model: Model, count: int, rows: Floats, weights: Floats, copies: Floats) -> Pairs:
+    """One draw at a time."""
+    counts = model.basis.method.weights != "relative"
+    complete = expected_rows(rows, weights * copies[0], model.gaussian, counts)
+    return _of_rows(model, count, complete, weights, copies)
 
 
 def _of_whole_fits(analysis: Analysis, count: int, rows: Block, copies: Floats) -> Pairs:
