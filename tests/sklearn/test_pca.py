@@ -1,7 +1,9 @@
 """The estimator beside scikit-learn's own, with its full SVD as the truth."""
 
+import gc
 import pickle
 import warnings
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -254,3 +256,17 @@ def test_bad_counts(wanted):
         ours.fit(ROWS)
     with pytest.raises(NotFittedError):
         ours.transform(ROWS)
+
+
+@pytest.mark.parametrize("shape", [(80, 7), (7, 80)])
+@pytest.mark.parametrize("gap", [0.0, np.nan])
+def test_a_fit_neither_changes_nor_holds_the_array(shape, gap):
+    rows = factor_table(*shape)
+    rows[3, 2] = gap
+    rows.flags.writeable = False
+    held = weakref.ref(rows)
+    estimator = PCA(2).fit(rows)
+    del rows
+    gc.collect()
+    assert held() is None
+    assert estimator.n_components_ == 2

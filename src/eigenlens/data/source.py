@@ -25,7 +25,7 @@ class Source(ABC):
     steps: tuple[Step, ...] = ()
     """Applied to each block as it is read, to leave out rows or variables, or to check it."""
     private: bool = False
-    """Whether the rows are our own copy, which cannot change."""
+    """Whether the rows cannot change while we use them, as when they are our own copy."""
     sealed: bool = False
     """Whether a step knows the blocks by their numbers, so that their bounds must stay."""
     threads: int | None = None

@@ -34,13 +34,14 @@ def array_source(
     values: Values, columns: Sequence[Hashable], roles: Roles, scheduler: str | None
 ) -> Source:
     _refuse_scheduler(scheduler)
-    source: Source
-    if is_dask(values):
-        source = array_partitions(values)
-    else:
-        stored = _csr(values) if is_sparse(values) else MappedRows.of(values) or np.asarray(values)
-        source = _copied_if_small(MemorySource(values=stored))
+    source = array_partitions(values) if is_dask(values) else _copied_if_small(borrowed(values))
     return source if roles.variables == columns else source.then(ArrayLayout(roles, columns))
+
+
+def borrowed(values: Values) -> MemorySource:
+    """For a fit that keeps no rows, and so needs no copy. Small rows are treated as if copied."""
+    stored = _csr(values) if is_sparse(values) else MappedRows.of(values) or np.asarray(values)
+    return MemorySource(values=stored, private=stored_bytes(stored) < COPY_BELOW_BYTES)
 
 
 def _refuse_scheduler(scheduler: str | None) -> None:

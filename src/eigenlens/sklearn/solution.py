@@ -11,7 +11,7 @@ from eigenlens.data.layout import precision_of
 from eigenlens.data.per_row import with_weights
 from eigenlens.data.roles import Roles
 from eigenlens.data.scaling import Scaling
-from eigenlens.data.sources import array_source
+from eigenlens.data.sources import borrowed
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
 from eigenlens.fitting.run import analyse
@@ -44,12 +44,10 @@ class Solution:
 
 def dataset_of(values: Values, names: tuple[Hashable, ...], weights: Floats | None) -> Dataset:
     """The array as it is: no column is taken for anything but a variable."""
-    roles = Roles(names)
-    source = array_source(values, names, roles, scheduler=None)
-    source = replace(source, threads=allowed_threads(), progress=False)
+    source = replace(borrowed(values), threads=allowed_threads(), progress=False)
     return Dataset(
         source if weights is None else with_weights(source, weights),
-        roles,
+        Roles(names),
         precision_of([values.dtype]).repeat(len(names)),
         sparse=is_sparse(values),
     )
