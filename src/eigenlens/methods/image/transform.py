@@ -5,6 +5,7 @@ inverses, and synthesis is integer arithmetic that gives the same pixels on ever
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +30,8 @@ _SHRINKING = np.float32(0.12)
 _ERROR_PER_BIT = 0.12
 """In squared steps: what a bit must save. Saying where a plane's few scores lie takes many."""
 _VALUES_AT_ONCE = 1 << 17
+_MOST_PARTS_ALONE = 8
+"""For so few, starting threads costs more than they save."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ def analyse(stack: Pixels, transform: Transform) -> NDArray[np.float32]:
             values = _along(axis, inverse, values)
         scores[..., part, :] = values.reshape(*components, -1, strips.shape[2])
 
-    list(in_threads(analyse_part, _parts(strips)))
+    _in_parts(analyse_part, strips)
     return scores.reshape(*components, *block.grid(stack.shape))
 
 
@@ -119,7 +122,7 @@ def quantise(scores: NDArray[np.float32], step: int) -> Integers:
         paying = gains > _ERROR_PER_BIT * bits
         target[part][paying] = whole[paying]
 
-    list(in_threads(quantise_part, _parts(source)))
+    _in_parts(quantise_part, source)
     return result
 
 
@@ -150,7 +153,7 @@ def synthesise(
         values = values.reshape(bands, block.height, block.width, -1, columns)
         strips[part] = values.astype(dtype).transpose(3, 1, 4, 2, 0)
 
-    list(in_threads(synthesise_part, _parts(strips)))
+    _in_parts(synthesise_part, strips)
     padded = strips.reshape(frames, rows * block.height, columns * block.width, bands)
     return np.ascontiguousarray(padded[:, : shape[1], : shape[2]])
 
@@ -172,9 +175,10 @@ def _strips(stack: Pixels, block: Block) -> Pixels:
     return np.pad(stack, padding, "edge").reshape(-1, block.height, columns, block.width, bands)
 
 
-def _parts(strips: Pixels) -> list[slice]:
+def _in_parts(work: Callable[[slice], None], strips: Pixels) -> None:
     count = max(1, _VALUES_AT_ONCE // strips[0].size)
-    return [slice(start, start + count) for start in range(0, len(strips), count)]
+    parts = [slice(start, start + count) for start in range(0, len(strips), count)]
+    list(in_threads(work, parts, None if len(parts) > _MOST_PARTS_ALONE else 1))
 
 
 def _along(axis: int, matrix: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:

@@ -17,6 +17,8 @@ from eigenlens.threads import in_threads
 
 LEAST_DRAWS = 10
 LEAST_ROWS = 4
+# A draw of fewer cells with gaps is mostly Python, at which threads only hinder each other.
+LEAST_THREADED_CELLS = 50_000
 # A draw that loses a component has an eigenvalue of 0, whose mirror image would be infinite.
 LONGEST_ARM = float(np.log(20))
 
@@ -62,7 +64,9 @@ def bootstrap(analysis: Analysis, draws: int, confidence: float, seed: int) -> I
         loadings[run] = aligned * np.sqrt(np.take_along_axis(values, places, axis=1))[:, None]
         nearest[run] = abs(model.eigenvectors.T @ vectors).argmax(axis=2)
 
-    list(in_threads(draw, list(batches(draws, sampler.cells)), training.source.threads))
+    small = model.has_gaps and training.moments.count * p < LEAST_THREADED_CELLS
+    threads = 1 if small else training.source.threads
+    list(in_threads(draw, list(batches(draws, sampler.cells)), threads))
     level = _widened(confidence, n if sampler.counts is not None else min(n, sampler.units))
     return Intervals(
         model,
