@@ -49,11 +49,11 @@ FITS = {
     "frame with text": [lambda t: fit(t.mixed), lambda t: peers.of_frame(t.mixed)],
     "CSV": [lambda t: fit(t.csv), lambda t: peers.of_frame(pd.read_csv(t.csv))],
     "Parquet": [lambda t: fit(t.parquet), lambda t: peers.of_frame(pd.read_parquet(t.parquet))],
-    "sparse": [lambda t: fit(t.thin), lambda t: PCA(K).fit(t.thin)],
+    "sparse": [lambda t: fit(t.thin, scale="none"), lambda t: PCA(K).fit(t.thin)],
     "Dask": [lambda t: fit(t.chunked, scale="none"), lambda t: peers.dask_ml(t.chunked)],
     "matrix": [
-        lambda t: el.pca_from_matrix(t.matrix, t.n).variance,
-        lambda t: np.linalg.eigh(t.matrix),
+        lambda t: el.pca_from_matrix(t.matrix, t.n, n_components=K).variance,
+        lambda t: peers.leading(t.matrix),
     ],
     "covariance": [lambda t: fit(t.rows, scale="none"), lambda t: PCA(K).fit(t.rows)],
     "pareto": [lambda t: fit(t.rows, scale="pareto")],
@@ -75,7 +75,7 @@ FITS = {
     ],
     "gaps, pairwise": [
         lambda t: fit(t.gappy, missing="pairwise"),
-        lambda t: np.linalg.eigh(pd.DataFrame(t.gappy).corr()),
+        lambda t: peers.leading(pd.DataFrame(t.gappy).corr()),
     ],
     "gaps, nipals": [lambda t: fit(t.gappy, missing="nipals")],
     "gaps, drop": [lambda t: fit(np.vstack([t.gappy, t.rows[:20]]), missing="drop")],
@@ -148,6 +148,7 @@ METHODS = {
     "influence": [lambda t: t.fit.influence()],
     "sensitivity": [lambda t: t.fit.sensitivity().angles],
     "bootstrap": [lambda t: t.fit.bootstrap().loadings_low],
+    "20 bootstrap draws with gaps": [lambda t: t.gappy_fit.bootstrap(20).loadings_low],
     "monitor": [lambda t: t.fit.monitor().table],
     "monitor new rows": [lambda t: t.fit.monitor(t.frame).q_by_variable],
 }
@@ -196,8 +197,11 @@ TENSORS = {
 }
 
 IMAGES = {
-    "compress": [lambda t: el.image.compress(t.colour), lambda t: peers.webp(t.colour)],
-    "compress grey": [lambda t: el.image.compress(t.grey), lambda t: peers.webp(t.grey)],
+    "compress": [lambda t: el.image.compress(t.colour, t.psnr), lambda t: peers.webp(t.colour)],
+    "compress grey": [
+        lambda t: el.image.compress(t.grey, t.grey_psnr),
+        lambda t: peers.webp(t.grey),
+    ],
     "decompress": [
         lambda t: el.image.decompress(t.compressed),
         lambda t: Image.open(t.webp).load(),

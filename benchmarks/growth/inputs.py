@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import eigenlens as el
 from benchmarks.files import FOLDER
-from benchmarks.image import photograph
+from benchmarks.image import photograph, through_pillow
 from benchmarks.tensor import planted
 from eigenlens import sklearn as adapter
 
@@ -121,6 +121,10 @@ class Table:
         """A new object, which has none of its tables yet. It shares the matrix and the rules."""
         return self._fit.keep(K)
 
+    @cached_property
+    def gappy_fit(self):
+        return el.pca(self.gappy, n_components=K)
+
     def refit(self):
         return el.pca(self.rows, n_components=K)
 
@@ -203,8 +207,17 @@ class Photograph:
         return self.colour + np.random.default_rng(0).normal(0, 15, self.colour.shape)
 
     @cached_property
+    def psnr(self):
+        """What WebP reaches."""
+        return through_pillow(self.colour, "WEBP")[1]
+
+    @cached_property
+    def grey_psnr(self):
+        return through_pillow(self.grey, "WEBP")[1]
+
+    @cached_property
     def compressed(self):
-        return el.image.compress(self.colour)
+        return el.image.compress(self.colour, self.psnr)
 
     @cached_property
     def eig(self):
@@ -216,21 +229,21 @@ class Photograph:
 
     @cached_property
     def webp(self):
-        return saved(f"{self}.webp", Image.fromarray(self.colour).save)
+        return saved(f"{self}.webp", partial(Image.fromarray(self.colour).save, quality=75))
 
 
 @cache
-def tables(wide):
+def tables(wide=False):
     if wide:
         return [Table(40, 60), Table(700, 230), Table(700, 2300)]
     return [Table(130, 9), Table(7000, 27), Table(70_000, 27)]
 
 
 @cache
-def tensors(_):
+def tensors():
     return [Tensor((17, 11, 9)), Tensor((70, 45, 33)), Tensor((700, 45, 33))]
 
 
 @cache
-def photographs(_):
+def photographs():
     return [Photograph(60, 90), Photograph(270, 370), Photograph(850, 1175)]

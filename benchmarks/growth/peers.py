@@ -5,6 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 from scipy.cluster import hierarchy
+from scipy.linalg import eigh
 from sklearn.cluster import BisectingKMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
@@ -21,6 +22,10 @@ def standardised(rows, *before):
 
 def of_frame(frame):
     return standardised(frame.select_dtypes("number"))
+
+
+def leading(matrix):
+    return eigh(matrix, subset_by_index=(len(matrix) - K, len(matrix) - 1))
 
 
 def statsmodels(rows, **options):
