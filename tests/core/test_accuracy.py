@@ -98,6 +98,31 @@ def test_krylov_finds_every_copy_of_a_repeated_eigenvalue(monkeypatch):
     assert any("PC1 to PC5" in note for note in fit.notes)
 
 
+@pytest.mark.parametrize(
+    ("spectrum", "route"),
+    [
+        (np.r_[50, 40, 30, 20, 10, np.linspace(2, 1, 295)], "krylov"),
+        (np.r_[[9.0] * 10, np.linspace(4, 1, 290)], "krylov"),
+        (np.r_[5e6, 40, 30, 20, 10, np.linspace(2, 1, 295)], "krylov"),
+        (np.r_[1e8, 40, 30, 20, 10, np.linspace(2, 1, 295)], "covariance"),
+        (1 - 1e-5 * np.arange(300) ** 2, "covariance"),
+    ],
+    ids=["falling", "repeated", "dominant", "too dominant", "too flat"],
+)
+def test_a_few_components_of_a_large_matrix(monkeypatch, spectrum, route):
+    monkeypatch.setattr(choose, "SUBSET_ABOVE", 600)
+    axes = np.linalg.qr(np.random.default_rng(0).standard_normal((700, 300)))[0]
+    matrix = (axes * spectrum) @ axes.T
+    fit = el.pca_from_matrix(matrix, n_components=5, scale="none")
+    assert fit.route == route
+    values, vectors = (
+        fit.variance["eigenvalue"].to_numpy()[:5],
+        fit.variables.eigenvectors.to_numpy(),
+    )
+    np.testing.assert_allclose(values, spectrum[:5], rtol=1e-8)
+    assert (np.linalg.norm(matrix @ vectors - vectors * values, axis=0) <= 1e-6 * values).all()
+
+
 @pytest.mark.parametrize(("shape", "route"), [((900, 700), "covariance"), ((700, 900), "gram")])
 def test_a_stalled_iteration_changes_route(monkeypatch, shape, route):
     monkeypatch.setattr(choose, "_budget", lambda *_: 20)

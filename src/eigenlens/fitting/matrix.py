@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, Mask, dense
+from eigenlens.arrays import Floats, Indices, Mask, dense
 from eigenlens.data.layout import FrameLayout, precision_of
 from eigenlens.data.new_rows import Schema
 from eigenlens.data.opening import array_names, opened, path_of
@@ -38,13 +38,13 @@ def analyse_matrix(data: Any, n_observations: int | None, options: Options) -> A
     given, precision, notes = _read(data, options)
     names = assign_roles(given.columns.tolist(), replace(options, id=None), None).variables
     places = given.columns.get_indexer(list(names))
-    covariance = _checked(given.to_numpy(np.float64)[np.ix_(places, places)], names, precision)
+    covariance = _checked(_among(given.to_numpy(np.float64), places), names, precision)
     kept = np.flatnonzero(covariance.diagonal() > 0)
     if not len(kept):
         raise InputError("Every variance in the matrix is 0, so there is nothing to analyse.")
     set_aside = {names[j]: 0.0 for j in np.flatnonzero(covariance.diagonal() == 0)}
     deviation = np.sqrt(covariance.diagonal()[kept])
-    correlations = covariance[np.ix_(kept, kept)] / deviation / deviation[:, None]
+    correlations = _among(covariance, kept) / deviation / deviation[:, None]
     correlations, repair_notes = _without_rounding_faults(correlations, precision)
 
     method = replace(method_of(options), from_matrix=True)
@@ -71,6 +71,11 @@ def analyse_matrix(data: Any, n_observations: int | None, options: Options) -> A
     rules, losses = Rules(basis), tuple(set_aside_notes(set_aside))
     model = decompose(problem, rules, options.n_components, (*notes, *losses, *repair_notes))
     return Analysis(model, rules, options, problem, losses=losses, path=path_of(data))
+
+
+def _among(matrix: Floats, places: Indices) -> Floats:
+    everything = np.array_equal(places, np.arange(len(matrix)))
+    return matrix if everything else matrix[np.ix_(places, places)]
 
 
 def _check_options(n_observations: int | None, options: Options) -> None:
@@ -116,7 +121,8 @@ def _checked(matrix: Floats, names: Sequence[Hashable], precision: float) -> Flo
         return [divmod(int(wrong.argmax()), len(wrong))] if wrong.any() else []
 
     # Papers print one triangle only.
-    matrix = np.where(np.isnan(matrix), matrix.T, matrix)
+    blank = np.isnan(matrix)
+    matrix = np.where(blank, matrix.T, matrix) if blank.any() else matrix
     for row, column in first(~np.isfinite(matrix)):
         raise InputError(f"The matrix entry {cell(row, column)}. Every entry must be a number.")
     for row in np.flatnonzero(matrix.diagonal() < 0)[:1]:

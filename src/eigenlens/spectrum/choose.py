@@ -7,6 +7,7 @@ from eigenlens.data.source import Source
 from eigenlens.spectrum import covariance, gram, krylov
 from eigenlens.spectrum.finish import Spectrum
 from eigenlens.spectrum.problem import Problem, Request, Rows
+from eigenlens.spectrum.symmetric import SUBSET_ABOVE
 
 ALWAYS_WHOLE = 500
 WHOLE_UNLESS_COUNTED = 2000
@@ -46,8 +47,11 @@ def allows_whole(problem: Problem) -> bool:
 
 def solve(problem: Problem, request: Request) -> Spectrum:
     rows, p = problem.rows, len(problem.diagonal)
-    if problem.matrix is not None or rows is None:
-        return covariance.solve(problem, request)
+    if problem.matrix is not None:
+        few = not request.whole and p > SUBSET_ABOVE and _iteration_pays(p, request.most, False)
+        spectrum = krylov.solve_matrix(problem, problem.matrix, request) if few else None
+        return spectrum or covariance.solve(problem, request)
+    assert rows is not None
     side, direct = min(rows.count, p), allows_whole(problem)
     if not direct or (not request.whole and _iteration_pays(side, request.most, rows.sparse)):
         job = f"Finding {request.most:,} components of {p:,} variables"

@@ -1,7 +1,7 @@
 """The route for a few components of a large matrix: block Lanczos with thick restarts."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from operator import gt
@@ -19,6 +19,7 @@ RESIDUAL = 5e-7
 # The eigenvalue after the last one wanted only has to settle a retention rule.
 FOLLOWING_RESIDUAL = 1e-2
 DOMINANT = 1e-3
+NARROW_BLOCK = 8
 SEED = 0
 
 
@@ -33,13 +34,26 @@ def solve(problem: Problem, rows: Rows, request: Request, budget: float) -> Spec
     rounding = float(np.median(problem.noise)) * max(1, len(problem.noise) / rows.count)
     while True:
         negligible = rounding + RESOLUTION * values[0] if len(values) else 0.0
-        operator = _Operator(rows, vectors, values[-1] if len(values) else problem.diagonal.sum())
-        found = _search(operator, _after(request, values), negligible, budget)
+        unit, rest = values[-1] if len(values) else problem.diagonal.sum(), _after(request, values)
+        operator = _Operator(partial(_times_rows, rows), vectors, unit, rows.source.progress)
+        # Idle BLAS threads spin for a while, which would take the cores from the next pass.
+        with blas_limit(1 if rows.source.n_blocks > 1 else None):
+            found = _search(operator, rest, negligible, block_width(rows, rest.most), budget)
         if found is None:
             return None
         values, vectors = np.append(values, found.values), np.vstack([vectors, found.vectors])
         if found.finished:
             return finish(values, vectors.T, "krylov", problem.noise, 0.0, found.following)
+
+
+def solve_matrix(problem: Problem, matrix: Floats, request: Request) -> Spectrum | None:
+    """None if a direct route would be quicker, or the matrix is too coarse for what is wanted."""
+    size = len(matrix)
+    operator = _Operator(lambda vectors: vectors @ matrix, np.zeros((0, size)), matrix.trace())
+    found = _search(operator, request, 0.0, NARROW_BLOCK, budget=size / 4)
+    if found is None or not found.finished or found.values[-1] < problem.rough_below:
+        return None
+    return finish(found.values, found.vectors.T, "krylov", problem.noise, 0.0, found.following)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,21 +69,25 @@ class _Found:
 class _Operator:
     """The matrix outside the `locked` vectors."""
 
-    rows: Rows
+    product: Callable[[Floats], Floats]
     locked: Floats
     unit: float
     """Products are divided by this, which keeps their squares within range."""
+    progress: bool | None = False
 
     def outside(self, vectors: Floats) -> Floats:
         return vectors - (vectors @ self.locked.T) @ self.locked if len(self.locked) else vectors
 
     def times(self, vectors: Floats) -> Floats:
-        scaling = self.rows.scaling
-        columns = np.ascontiguousarray(self.outside(vectors).T) / (self.unit * self.rows.divisor)
-        product = self.rows.source.reduce(
-            lambda block: scaling.cross_times(block.values, block.weights, columns)
-        )
-        return self.outside(np.ascontiguousarray(product.T))
+        return self.outside(self.product(self.outside(vectors) / self.unit))
+
+
+def _times_rows(rows: Rows, vectors: Floats) -> Floats:
+    scaling, columns = rows.scaling, np.divide(vectors.T, rows.divisor, order="C")
+    product = rows.source.reduce(
+        lambda block: scaling.cross_times(block.values, block.weights, columns)
+    )
+    return np.ascontiguousarray(product.T)
 
 
 def _after(request: Request, known: Floats) -> Request:
@@ -82,15 +100,12 @@ def _after(request: Request, known: Floats) -> Request:
 
 
 def _search(
-    operator: _Operator, request: Request, negligible: float, budget: float
+    operator: _Operator, request: Request, negligible: float, usual_width: int, budget: float
 ) -> _Found | None:
-    source = operator.rows.source
-    for width in (block_width(operator.rows, request.most), request.most + 1):
+    for width in (usual_width, request.most + 1):
         steps = itertools.takewhile(partial(gt, budget), itertools.count(0, width))
-        # Idle BLAS threads spin for a while, which would take the cores from the next pass.
-        with blas_limit(1 if source.n_blocks > 1 else None):
-            shown = tracked(steps, None, source.progress, "Iterating")
-            found = _iterate(operator, request, negligible, width, shown)
+        shown = tracked(steps, None, operator.progress, "Iterating")
+        found = _iterate(operator, request, negligible, width, shown)
         # A block sees no more copies of a repeated eigenvalue than it has columns.
         if found is None or not _repeats(found.values, width):
             break
@@ -106,7 +121,7 @@ def block_width(rows: Rows, count: int) -> int:
     """Wider blocks need fewer passes but more arithmetic."""
     if not rows.source.in_memory:
         return max(32, count + 14)
-    return 8 if rows.sparse or count <= 4 else 16
+    return NARROW_BLOCK if rows.sparse or count <= 4 else 2 * NARROW_BLOCK
 
 
 def capacity(count: int, width: int) -> int:
