@@ -1,6 +1,7 @@
 """The calls that make a fit."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from eigenlens.api.fit import Fit
@@ -23,7 +24,10 @@ def pca(data: Any, **options: Any) -> Fit:
     `missing` and `weights`. docs/api.md describes them all.
     """
     chosen = Options.from_keywords(options)
-    return _announced(analyse(open_dataset(data, chosen), chosen))
+    dataset = open_dataset(data, chosen)
+    if chosen.pair_weights is not None:
+        chosen = replace(chosen, pair_weights=dataset.per_pair(chosen.pair_weights))
+    return _announced(analyse(dataset, chosen))
 
 
 def pca_from_matrix(matrix: Any, n_observations: int | None = None, **options: Any) -> Fit:

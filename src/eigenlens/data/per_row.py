@@ -1,7 +1,7 @@
 """Values that the user gives beside the table, one for each row, and rows named by label."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,34 +11,7 @@ from eigenlens.arrays import Mask
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
-from eigenlens.words import counted, quoted
-
-
-@dataclass(frozen=True, eq=False)
-class TableIndex:
-    """The index of a table whose rows take their labels from a column instead."""
-
-    label: Hashable
-    index: pd.Index | None
-    """None for 0, 1, 2, ..."""
-
-    def ordered(self, series: pd.Series, source: Source, option: str) -> pd.Series | pd.Index:
-        """A Series with this index, such as the table's own column, as values in row order."""
-        given, source = series.index, source.numbered()
-        if given.name == self.label:
-            return series
-        index = pd.RangeIndex(source.n_rows or 0) if self.index is None else self.index
-        if not given.equals(index):
-            if not given.is_unique or not given.isin(index).all():
-                return series
-            labels = source.reduce(lambda block: int((given.get_indexer(block.labels) >= 0).sum()))
-            if labels >= len(given) < len(index):
-                raise InputError(
-                    f"The index of {option} fits both the table's own index and its column "
-                    f"{quoted(self.label)}. Name it after that column, or give every row a value."
-                )
-            series = series.reindex(index)
-        return pd.Index(series, tupleize_cols=False)
+from eigenlens.words import counted
 
 
 def with_weights(source: Source, weights: Any) -> Source:
@@ -111,6 +84,8 @@ def _own_copy(values: Any, option: str, kind: Any) -> Any:
     if kind is None and isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return pd.array(values, copy=True)
     try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype(kind or object).filled(np.nan)
         labelled = isinstance(values, pd.Series | pd.Index)
         array = np.array(values.astype(kind) if kind and labelled else values, kind)
         if array.dtype.kind == "U" and not isinstance(values, np.ndarray):

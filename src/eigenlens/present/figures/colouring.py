@@ -84,18 +84,24 @@ def by_name(analysis: Analysis, color: Hashable, cloud: Cloud, points: Floats) -
 
 
 def by_values(values: Any, cloud: Cloud, dataset: Dataset | None = None) -> Colouring:
-    """A Series is matched by label or by the table's own index, and anything else by order."""
+    """A Series is matched by label or by the table's own index, and anything else by order.
+
+    The order is that of the fitted rows, or of the input with the rows that were set aside.
+    """
+    n_input = cloud.n_rows
+    if dataset is not None:
+        values = dataset.per_row(values, "color", or_in_order=True)
+        n_input = dataset.source.numbered().n_rows or 0
     labelled = isinstance(values, pd.Series) and values.index.is_unique
-    ordered = values if dataset is None else dataset.per_row(values, "color")
-    if isinstance(values, pd.Series) and ordered is not values:
-        column = pd.Series(ordered[cloud.positions])
-    elif labelled and cloud.labels.isin(values.index).all():
+    if labelled and cloud.labels.isin(values.index).all():
         column = values.loc[cloud.labels]
     elif labelled and not isinstance(values.index, pd.RangeIndex):
         absent = cloud.labels[~cloud.labels.isin(values.index)]
         raise InputError(f"color is matched by label, and has no value for {named(absent, 3)}.")
     elif np.ndim(values) == 1 and len(values) == cloud.n_rows:
         column = pd.Series(values).iloc[cloud.places]
+    elif np.ndim(values) == 1 and len(values) == n_input:
+        column = pd.Series(values).iloc[cloud.positions]
     else:
         shape = np.shape(values)
         given = f"values of shape {shape}" if shape else f"a {type(values).__name__}"
