@@ -14,6 +14,9 @@ Values: TypeAlias = Any
 
 EPSILON = float(np.finfo(np.float64).eps)
 
+may_overflow = np.errstate(over="ignore", invalid="ignore")
+"""Decorates arithmetic on new rows, where a sensor's fault code may be the largest float."""
+
 
 def is_sparse(values: Values) -> bool:
     """Tell a SciPy sparse matrix, without the cost of importing SciPy."""

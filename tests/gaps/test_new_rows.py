@@ -52,3 +52,21 @@ def test_an_uncentred_fit_fills_gaps_about_the_mean():
     new = np.where(np.eye(5), np.nan, table[:5])
     filled = el.pca(table, center=False).project(new).completed
     assert_close(filled, conditional_means(table, new))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("wild", [1e153, -1e200, 1.7e308])
+@pytest.mark.parametrize("beside", [0, np.nan])
+def test_a_fault_code_that_overflows_spoils_only_its_row_and_quietly(wild, beside):
+    fit = el.pca(factor_table(50, 4) / 100, n_components=2)
+    rows = np.array([[0.01, 0, 0, 0], [beside, 0, wild, 0]])
+    for table in ("scores", "standardized_scores", "cos2", "t2", "q", "residuals", "completed"):
+        both, alone = (getattr(fit.project(some), table) for some in (rows, rows[:1]))
+        assert_close(both[:1], alone)
+    assert fit.monitor(rows).table.loc[1, ["t2_alarm", "q_alarm"]].all()
+
+
+def test_new_rows_may_be_records():
+    fit = el.pca(A, n_components=1, scale="none")
+    rows = fit.project([{"x2": 1, "x1": 2}, {"x1": 2}])
+    assert_close(rows.completed, [[2, 1], [2, 1.6]])

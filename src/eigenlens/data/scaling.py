@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse
+from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse, may_overflow
 from eigenlens.data.chunks import centred_chunks, deviations
 from eigenlens.data.moments import Moments, add_outer
 from eigenlens.data.sparse_views import sparse_transpose
@@ -31,6 +31,7 @@ class Scaling:
         parts = (self.center, self.remainder, self.scale, self.spread)
         return Scaling(*(part[variables] for part in parts))
 
+    @may_overflow
     def apply(self, values: Values, out: Floats | None = None) -> Floats:
         """Scaled rows, dense."""
         return self._finished(deviations(dense(values), self.center, out))
@@ -57,6 +58,7 @@ class Scaling:
             add_outer(matrix, moments.weight * apart * inverse, apart * inverse)
         return matrix
 
+    @may_overflow
     def times(self, values: Values, vectors: Floats) -> Floats:
         """Z @ vectors."""
         vectors = vectors / self.scale[:, None]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices, dense, is_sparse, ratio
+from eigenlens.arrays import Floats, Indices, dense, is_sparse, may_overflow, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.census import refuse_infinities
 from eigenlens.errors import InputError
@@ -32,19 +32,19 @@ def require_centres(model: Model) -> None:
         )
 
 
+@may_overflow
 def project(model: Model, block: Block) -> Projected:
     """A row with gaps is placed where its conditional mean lies; its q is of the observed cells."""
     scaling, vectors, values = model.basis.scaling, model.eigenvectors, block.values
-    with np.errstate(invalid="ignore"):
-        if is_sparse(values):
-            scores = scaling.times(values, vectors)
-            distances = scaling.sparse_squared_lengths(values)
-        else:
-            vectors = np.ascontiguousarray(vectors)
-            scores, distances = np.empty((len(block), model.n_components)), np.empty(len(block))
-            for run, scaled in scaling.chunks(values):
-                np.matmul(scaled, vectors, out=scores[run])
-                np.einsum("ij,ij->i", scaled, scaled, out=distances[run])
+    if is_sparse(values):
+        scores = scaling.times(values, vectors)
+        distances = scaling.sparse_squared_lengths(values)
+    else:
+        vectors = np.ascontiguousarray(vectors)
+        scores, distances = np.empty((len(block), model.n_components)), np.empty(len(block))
+        for run, scaled in scaling.chunks(values):
+            np.matmul(scaled, vectors, out=scores[run])
+            np.einsum("ij,ij->i", scaled, scaled, out=distances[run])
     if not np.isfinite(distances).all():
         refuse_infinities(block, model.variables)
     q = _q(model, block, scores, distances)
@@ -54,10 +54,12 @@ def project(model: Model, block: Block) -> Projected:
         scores[rows], filled = _placed(model, scaled)
         distances[rows] = np.einsum("ij,ij->i", filled, filled)
         if model.n_components < len(model.variables) or model.overlaps is not None:
-            q[rows] = np.nansum(np.square(scaled - scores[rows] @ model.eigenvectors.T), axis=1)
+            left = scaled - scores[rows] @ model.eigenvectors.T
+            q[rows] = np.where(np.isnan(scaled), 0, np.square(left)).sum(axis=1)
     return Projected(scores, distances, q, block.row_weights())
 
 
+@may_overflow
 def t2(model: Model, scores: Floats) -> Floats:
     """Hotelling's squared distance within the retained components."""
     if model.basis.method.pairs is None:
@@ -66,11 +68,13 @@ def t2(model: Model, scores: Floats) -> Floats:
     return (centred @ precision_of(model.score_covariance) * centred).sum(axis=1)  # type: ignore[no-any-return]
 
 
+@may_overflow
 def standardized(model: Model, scores: Floats) -> Floats:
     """Scores of variance 1."""
     return (scores - model.score_mean) / np.sqrt(model.score_covariance.diagonal())
 
 
+@may_overflow
 def residuals(model: Model, block: Block) -> Floats:
     """What the retained components leave of each cell, in scaled units. A gap stays NaN."""
     scaled = model.basis.scaling.apply(block.values)
@@ -78,6 +82,7 @@ def residuals(model: Model, block: Block) -> Floats:
     return scaled
 
 
+@may_overflow
 def completed(model: Model, block: Block) -> Floats:
     """The rows in original units, with their gaps filled."""
     refuse_infinities(block, model.variables)
