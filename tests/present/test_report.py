@@ -156,3 +156,13 @@ def test_no_line_of_a_page_breaks_inside_a_formula(penguins):
     page = report_html(penguins._document()).split("</main>")[0]
     assert "bill_depth_mm (r\xa0=\xa0-0.66)" in page
     assert "(r = " not in page
+
+
+def test_the_members_of_a_cluster_are_listed_in_runs(tmp_path):
+    rows = factor_table(20, 3)
+    rows[[4, 7, 8, *range(12, 20)]] += 100
+    fit = el.pca(rows)
+    fit.report(tmp_path / "report.html", fit.cluster(2))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "holds 4, 7, 8 and 12 to 19." in page
+    assert "holds 0 to 3, 5, 6 and 9 to 11." in page

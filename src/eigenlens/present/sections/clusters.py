@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -191,8 +192,19 @@ def _members(tables: ClusterTables) -> Iterator[str]:
     if tree.leaf_labels is None or len(tree.leaf_labels) > MOST_ROWS_LISTED:
         return
     for j in range(len(tables.record.sizes)):
-        labels = (tree.leaf_labels[leaf] for leaf in np.flatnonzero(tree.leaf_clusters == j))
-        yield f"Cluster {j + 1} holds {joined(map(name_text, labels), MOST_ROWS_LISTED)}."
+        labels = [tree.leaf_labels[leaf] for leaf in np.flatnonzero(tree.leaf_clusters == j)]
+        yield f"Cluster {j + 1} holds {joined(_in_runs(labels), MOST_ROWS_LISTED)}."
+
+
+def _in_runs(labels: list[Hashable]) -> Iterator[str]:
+    """Numbers that count up are shortened: 1, 4 to 9, 12."""
+    numbers = [int(label) for label in labels if isinstance(label, int | np.integer)]
+    if len(numbers) < len(labels):
+        yield from map(name_text, labels)
+        return
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        yield from [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
 
 
 def _findings(analysis: Analysis, tables: ClusterTables) -> Iterator[str]:
