@@ -260,3 +260,14 @@ def test_a_column_for_each_year_gets_few_and_short_notes(tmp_path):
     notes = " ".join(el.pca(tmp_path / "d.csv").notes)
     assert "Took the numbers" not in notes
     assert "By column: 15 have gaps, '1963' the most (2)." in notes
+
+
+def test_a_count_of_noes_is_no_identifier():
+    assert "lot_no" not in analysed(table(lot_no=SCATTERED))
+    assert "Votes_No" in analysed(table(Votes_No=SCATTERED, Votes_Yes=SCATTERED[::-1]))
+
+
+def test_a_correlation_matrix_given_as_rows_is_pointed_out():
+    rows = pd.DataFrame(factor_table(40, 6))
+    assert any("pca_from_matrix" in note for note in el.pca(rows.corr()).notes)
+    assert not any("pca_from_matrix" in note for note in el.pca(rows[:6].abs()).notes)

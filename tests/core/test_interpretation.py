@@ -159,3 +159,11 @@ def test_new_rows_are_matched_by_name():
         fit.project(np.ones((2, 4)))
     with pytest.raises(el.InputError, match="'a', row '0', is infinite"):
         fit.project(frame.assign(a=np.inf))
+
+
+def test_rotated_scores_are_not_taken_for_the_components():
+    fit = el.pca(factor_table(40, 6), n_components=2)
+    with pytest.raises(el.InputError, match="those of 'RC1' and 'RC2', not 'PC1' and 'PC2'"):
+        fit.reconstruct(fit.rotate().scores)
+    renamed = fit.rename({"PC1": "size", "PC2": "shape"})
+    assert_close(renamed.reconstruct(fit.observations.scores), fit.reconstruct())

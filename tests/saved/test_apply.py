@@ -179,3 +179,13 @@ def test_a_further_column_without_a_name_is_not_guessed_at():
 def test_a_name_in_other_letter_case_is_pointed_out():
     with pytest.raises(el.InputError, match="rename 'C' to 'c'"):
         el.load("model").project(GOOD.rename(columns={"c": "C"}))
+
+
+def test_a_file_of_the_fitted_width_but_another_layout_is_pointed_out():
+    NAMELESS["numbered"](GOOD.iloc[:, 1:])
+    notes = el.pca(ROWS.to_numpy()).project("rows.csv").notes
+    assert any("'x1' is taken for a variable, but seems to hold row numbers" in n for n in notes)
+    NAMELESS["labelled"](ROWS)
+    fit = el.pca("rows.csv")
+    NAMELESS["bare"](GOOD.assign(g=GOOD["a"] ** 2))
+    assert "Matched the columns in order, leaving out 'x1'." in fit.project("rows.csv").notes

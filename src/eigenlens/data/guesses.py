@@ -135,13 +135,19 @@ def _holds_identifiers(table: Table, name: Hashable, comes_first: bool) -> bool:
         long_enough = len(table.frame) >= LEAST_COUNTED_ROWS
         return comes_first and long_enough and counts_rows(table.frame[name])
     column = table.frame[name]
-    if not are_whole_and_differ(column):
+    if not are_whole_and_differ(column) or _answers_no(name, table.frame.columns):
         return False
     # Numbering, even shuffled or thinned out, leaves fewer holes than measurements that all differ.
     return not _DOUBTFUL.fullmatch(str(name).strip()) or bool(
         column.is_monotonic_increasing
         or float(column.max()) - float(column.min()) < 2 * len(column)
     )
+
+
+def _answers_no(name: Hashable, columns: pd.Index) -> bool:
+    """As votes_no does beside votes_yes."""
+    yes = re.sub(r"no$", "yes", str(name).lower())
+    return yes != str(name).lower() and any(str(other).lower() == yes for other in columns)
 
 
 def are_whole_and_differ(column: pd.Series) -> bool:

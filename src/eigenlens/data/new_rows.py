@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from eigenlens.arrays import is_sparse
 from eigenlens.data.block import Block
@@ -73,9 +74,9 @@ def _as_rows(data: Any) -> Any:
         return data
     if isinstance(data, pd.Series):
         return pd.DataFrame([data.to_dict()], index=None if data.name is None else [data.name])
-    if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
+    if isinstance(data, Mapping) and not any(map(is_list_like, data.values())):
         return pd.DataFrame([data])
-    if isinstance(data, np.ndarray | list | tuple) and len(data) and np.ndim(data[0]) == 0:
+    if isinstance(data, np.ndarray | list | tuple) and len(data) and not is_list_like(data[0]):
         return data if getattr(getattr(data, "dtype", None), "names", None) else [data]
     return data
 
@@ -104,7 +105,7 @@ def _roles(known: Mapping[str, Hashable], schema: Schema) -> Roles:
 
 def _matched(table: Table, schema: Schema) -> tuple[dict[str, Hashable], list[str]]:
     """The table's columns by the fit's names, and notes. Where neither has names, places count."""
-    columns, notes = table.frame.columns.tolist(), []
+    columns = table.frame.columns.tolist()
     if table.has_header and not (schema.array_width and _merely_count(columns)):
         return {str(name): name for name in columns}, []
     places = all(re.fullmatch(r"x\d+", str(name)) for name in schema.columns)
@@ -113,11 +114,20 @@ def _matched(table: Table, schema: Schema) -> tuple[dict[str, Hashable], list[st
             f"The file has no header, and columns are matched by name. "
             f"Add one that names {named(schema.variables)}."
         )
+    kinds = {name: kind for name, kind in guess_kinds(table).items() if name not in table.faults}
     if len(columns) not in (schema.array_width, len(schema.columns), len(schema.variables)):
-        aside = dict.fromkeys(name for name in guess_kinds(table) if name not in table.faults)
-        columns = [name for name in columns if name not in aside]
-        notes = [f"Matched the columns in order, leaving out {named(aside)}."] if aside else []
-    return dict(zip(map(str, _array_columns(len(columns), schema)), columns, strict=True)), notes
+        columns = [name for name in columns if name not in kinds]
+    known = dict(zip(map(str, _array_columns(len(columns), schema)), columns, strict=True))
+    used = {known.get(str(name)) for name in schema.columns}
+    unused = [name for name in table.frame.columns.tolist() if name not in used]
+    leaving = f", leaving out {named(unused)}" if unused else ""
+    notes = [f"Matched the columns in order{leaving}."]
+    if odd := [name for name in kinds if name in used]:
+        notes.append(
+            f"Column {quoted(odd[0])} is taken for a variable, but seems to hold "
+            f"{kinds[odd[0]].value}. Check that the columns stand as they did in the fit."
+        )
+    return known, notes
 
 
 def _merely_count(names: Sequence[Hashable]) -> bool:

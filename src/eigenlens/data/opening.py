@@ -108,6 +108,8 @@ def _frame(data: Any) -> pd.DataFrame | None:
         raise InputError("A polars LazyFrame has no rows yet. Pass its collect(), or its file.")
     if hasattr(data, "to_frame"):
         return _frame(data.to_frame())
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        return pd.DataFrame(data)
     if isinstance(data, Mapping) and not is_sparse(data):
         try:
             return pd.DataFrame(data)

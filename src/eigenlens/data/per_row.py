@@ -85,7 +85,7 @@ def _own_copy(values: Any, option: str, kind: Any) -> Any:
         return pd.array(values, copy=True)
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(kind or object).filled(np.nan)
+            values = np.ma.filled(values.astype(kind or object), np.nan)
         labelled = isinstance(values, pd.Series | pd.Index)
         array = np.array(values.astype(kind) if kind and labelled else values, kind)
         if array.dtype.kind == "U" and not isinstance(values, np.ndarray):

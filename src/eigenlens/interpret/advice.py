@@ -27,7 +27,8 @@ _CODE_NAME = re.compile(
 def advice(analysis: Analysis) -> tuple[str, ...]:
     model = analysis.model
     preview = None if analysis.training is None else analysis.training.preview
-    from_rows = () if preview is None else (*_codes(model, preview), *_composition(model, preview))
+    checks = (_codes, _composition, _symmetry)
+    from_rows = [] if preview is None else [n for check in checks for n in check(model, preview)]
     return (*_ties(model), *_dependence(model), *_dominance(model), *_spectra(model), *from_rows)
 
 
@@ -135,3 +136,12 @@ def _composition(model: Model, preview: Floats) -> Iterator[str]:
                 f"The rows sum to a constant, about {sums.mean():.4g}. In such compositions the "
                 "parts must correlate negatively; log-ratios avoid that."
             )
+
+
+def _symmetry(model: Model, preview: Floats) -> Iterator[str]:
+    square = model.basis.n_observations == len(preview) == preview.shape[1] > 2
+    if square and (preview.diagonal() > 0).all() and np.allclose(preview, preview.T, atol=0):
+        yield (
+            "The table is square and symmetric, but was analysed as rows of data. For "
+            "correlations or covariances, use pca_from_matrix or --matrix."
+        )

@@ -1,5 +1,6 @@
 """What a fit says of rows: its own, supplementary ones and new ones."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, is_sparse, ratio
+from eigenlens.arrays import Floats, is_sparse, may_overflow, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.new_rows import open_new_rows
@@ -104,6 +105,7 @@ class Observations(Projection):
         return self._projected.total(lambda rows: rows.weights @ np.square(rows.scores))
 
 
+@may_overflow
 def row_cos2(rows: Projected) -> Floats:
     return np.square(rows.scores) * ratio(np.ones(1), rows.squared_distances)[:, None]
 
@@ -143,6 +145,11 @@ def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
         if absent := [name for name in names if name not in scores.columns]:
             raise InputError(f"The scores lack {named(absent)}. Give a column for each component.")
         scores = scores[names]
+    elif isinstance(scores, pd.DataFrame) and not all(map(_may_be_unrotated, scores.columns)):
+        raise InputError(
+            f"The scores are those of {named(scores.columns)}, not {named(names)}. Rotated scores "
+            "cannot stand in for these; if only the names differ, pass their to_numpy()."
+        )
     try:
         values = np.atleast_2d(np.asarray(scores, dtype=np.float64))
     except (TypeError, ValueError) as error:
@@ -154,6 +161,11 @@ def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
         )
     labels = scores.index if isinstance(scores, pd.DataFrame) else None
     return pd.DataFrame(_restored(model, values), labels, _restored_columns(model), copy=False)
+
+
+def _may_be_unrotated(name: Hashable) -> bool:
+    """Columns that merely count, or have the names that a fit had before it was renamed."""
+    return bool(re.fullmatch(r"(?i)(pca?)?\d+", str(name)))
 
 
 def _empty_row_notes(source: Source) -> tuple[str, ...]:
