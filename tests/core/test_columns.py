@@ -271,3 +271,21 @@ def test_a_correlation_matrix_given_as_rows_is_pointed_out():
     rows = pd.DataFrame(factor_table(40, 6))
     assert any("pca_from_matrix" in note for note in el.pca(rows.corr()).notes)
     assert not any("pca_from_matrix" in note for note in el.pca(rows[:6].abs()).notes)
+
+
+def test_a_saved_index_that_repeats_is_pointed_out(tmp_path):
+    path, frame = tmp_path / "joined.csv", pd.concat([table()[:7], table()[7:].set_axis(range(5))])
+    frame.to_csv(path)
+    for data in (path, pd.read_csv(path)):
+        assert any("may be an index" in note for note in el.pca(data).notes)
+    mended = el.pca(path, id="x1")
+    assert not any("may be an index" in note for note in mended.notes)
+    assert_close(mended.variables.matrix, frame.corr())
+
+
+def test_nines_far_from_the_other_values_are_pointed_out():
+    frame = table(d=[-999, *SCATTERED[1:]], e=[99, *SCATTERED[:-1]])
+    notes = [note for note in el.pca(frame).notes if "stand for gaps" in note]
+    assert notes == [
+        "Analysed as values, though they may stand for gaps: -999 in 'd'. If so, empty those cells."
+    ]

@@ -122,6 +122,14 @@ def named_as_labels(table: Table, name: Hashable) -> bool:
     return _is_unnamed(table, name) or bool(_IDENTIFIER.fullmatch(str(name).strip()))
 
 
+def may_be_saved_index(table: Table, name: Hashable) -> bool:
+    """Whether a numeric column is as pandas and R write an index: first, whole and unnamed."""
+    frame = table.frame
+    if name != frame.columns[0] or not _is_unnamed(table, name):
+        return False
+    return frame[name].dtype.kind in "iuf" and not (frame[name] % 1 > 0).any()
+
+
 def _is_unnamed(table: Table, name: Hashable) -> bool:
     return name in table.unnamed or bool(_BLANK.fullmatch(str(name)))
 

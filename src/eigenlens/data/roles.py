@@ -10,6 +10,7 @@ from eigenlens.data.guesses import (
     guess_label,
     has_few_levels,
     may_be_codes,
+    may_be_saved_index,
     names_labels,
 )
 from eigenlens.data.table import Table
@@ -85,6 +86,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
     ]
     categories = [*(name for name in chosen["supplementary"] if name not in numbers), *levelled]
     categories = list(dict.fromkeys([*categories, *shown]))
+    doubts = _index_notes(table, variables[0]) if table and guessing else []
     return Roles(
         variables=tuple(variables),
         label=next(iter(chosen["id"]), found_label),
@@ -93,7 +95,7 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         numbers=tuple(numbers),
         categories=tuple(categories),
         guesses=Guesses.of(table, guessed) if table and table.parts and guessing else None,
-        notes=(*_notes(found_label, others, shown), *_code_notes(table, numbers)),
+        notes=(*_notes(found_label, others, shown), *_code_notes(table, numbers), *doubts),
     )
 
 
@@ -157,6 +159,14 @@ def _code_notes(table: Table | None, numbers: list[Hashable]) -> list[str]:
         "If so, name them in the option categories."
     )
     return [note] if codes else []
+
+
+def _index_notes(table: Table, first: Hashable) -> list[str]:
+    note = (
+        f"Column {quoted(first)} is analysed, but it had no name and may be an index that was "
+        "saved with the table. If so, name it in the option id or exclude."
+    )
+    return [note] if may_be_saved_index(table, first) else []
 
 
 def _by_kind(kinds: dict[Hashable, Kind]) -> dict[Kind, list[Hashable]]:

@@ -15,19 +15,20 @@ from eigenlens.words import joined, named, quoted
 NEARLY_TIED = 0.01
 DOMINANT_SHARE = 0.75
 LEAST_SPECTRUM_POINTS = 20
+GAP_CODES = (-9999, -999, -99, 99, 999, 9999)
 
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _CODE_NAME = re.compile(
     r"(?i)(?:.*[\W_])?(?:code|group|class|type|category|label|target|batch|lot|site|region|sex"
     r"|gender|zip|postcode|cluster|treatment|id|month|day|weekday|quarter|year|sample|index|case)(?:[\W_].*|\d*)"
-    r"|individual|person|participant|patient|respondent|household|firm"
+    r"|individual|person|participant|patient|respondent|household|firm|timestamp|level_\d"
 )
 
 
 def advice(analysis: Analysis) -> tuple[str, ...]:
     model = analysis.model
     preview = None if analysis.training is None else analysis.training.preview
-    checks = (_codes, _composition, _symmetry)
+    checks = (_codes, _gap_codes, _composition, _symmetry)
     from_rows = [] if preview is None else [n for check in checks for n in check(model, preview)]
     return (*_ties(model), *_dependence(model), *_dominance(model), *_spectra(model), *from_rows)
 
@@ -121,6 +122,24 @@ def _codes(model: Model, preview: Floats) -> Iterator[str]:
 def _numbers_groups(values: Floats) -> bool:
     """As 1, 1, 1, 2, 2, 2, ... does, over ten groups or more."""
     return bool(values[0] in (0, 1) and values[-1] >= 10 and set(np.diff(values)) == {0, 1})
+
+
+def _gap_codes(model: Model, preview: Floats) -> Iterator[str]:
+    """A run of nines that lies far outside the range of the other values."""
+    coded = np.isin(preview, GAP_CODES)
+    found = []
+    for column in np.flatnonzero(coded.any(axis=0)).tolist():
+        values = preview[:, column]
+        others = values[~coded[:, column] & ~np.isnan(values)]
+        if len(others) >= 10 and (span := np.ptp(others)):
+            codes = np.unique(values[coded[:, column]])
+            far = codes[(codes < others.min() - 2 * span) | (codes > others.max() + 2 * span)]
+            found += [f"{code:g} in {quoted(model.variables[column])}" for code in far]
+    if found:
+        yield (
+            f"Analysed as values, though they may stand for gaps: {joined(found)}. "
+            "If so, empty those cells."
+        )
 
 
 def _composition(model: Model, preview: Floats) -> Iterator[str]:
