@@ -289,3 +289,17 @@ def test_nines_far_from_the_other_values_are_pointed_out():
     assert notes == [
         "Analysed as values, though they may stand for gaps: -999 in 'd'. If so, empty those cells."
     ]
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_flags_and_dates_that_a_file_spells_out_can_be_analysed(suffix, tmp_path):
+    days, flags = np.array(SCATTERED) + 18_000.25, pd.Series(SCATTERED) > 15
+    frame = table().assign(day=pd.to_datetime(days, unit="D"), flag=flags.astype(object))
+    frame.loc[3, "flag"] = None
+    path = tmp_path / f"rows.{suffix}"
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+    numbers = table().assign(day=days, flag=flags.astype(float).mask(flags.index == 3))
+    expected = el.pca(numbers)
+    assert_close(el.pca(path, columns=list(frame)).variables.center, expected.variables.center)
+    assert_close(expected.project(path).scores, expected.observations.scores)

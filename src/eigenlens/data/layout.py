@@ -89,6 +89,7 @@ class FrameLayout:
         """A column that the user wants as numbers, whatever it seemed to be."""
         if column.name in self.codes:
             return self.codes[column.name].loc[column.index].astype(float)
+        column = _flags_or_dates(column)
         if column.dtype.kind == "M":
             column = column - pd.Timestamp(0, tz=column.dt.tz)
         if column.dtype.kind == "m":
@@ -98,6 +99,20 @@ class FrameLayout:
         from eigenlens.data.files import strict_numbers
 
         return pd.Series(strict_numbers(column.to_frame())[:, 0], column.index)
+
+
+def _flags_or_dates(column: pd.Series) -> pd.Series:
+    """A file spells these out. Only ISO dates are read, since 01/02/2024 is ambiguous."""
+    if column.dtype.kind != "O":
+        return column
+    text = column.astype("str").str.lower()
+    cells = text.dropna()
+    if cells.isin(["true", "false"]).all():
+        return (text == "true").astype(float).where(text.notna())
+    if cells.str.match(r"\d{4}-\d\d-\d\d").all():
+        dates = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+        return dates if dates.count() == len(cells) else column
+    return column
 
 
 def precision_of(types: Sequence[Any]) -> Floats:
