@@ -183,6 +183,19 @@ def test_gaps_in_noise_are_not_taken_for_structure(method, n, p):
     assert alarms.max() <= 5
 
 
+@pytest.mark.parametrize("uneven", ["weights", "gaps"])
+def test_rows_that_count_for_more_are_not_taken_for_structure(uneven):
+    random, alarms = np.random.default_rng(0), 0
+    for seed in range(30):
+        table, weights = with_gaps(random.standard_normal((40, 80)), 0.05, seed), None
+        if uneven == "weights":
+            weights = random.lognormal(sigma=0.7, size=40)
+        else:
+            table[:28, :40] = np.nan
+        alarms += el.pca(table, weights=weights).retention.loc["parallel", "n_components"] > 0
+    assert alarms <= 5
+
+
 def test_contradictory_pairs_are_repaired():
     t, gap = np.arange(4.0), np.full(4, np.nan)
     table = np.vstack([np.c_[t, t, gap], np.c_[gap, t, t], np.c_[t, gap, -t + 3]])

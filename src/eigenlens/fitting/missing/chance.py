@@ -8,8 +8,10 @@ import numpy as np
 
 from eigenlens.arrays import Floats, dense, ratio
 from eigenlens.data.block import Block
+from eigenlens.data.source import add_each
 from eigenlens.data.tiles import CACHED_CELLS
 from eigenlens.fitting.missing.rows import GappedRows
+from eigenlens.fitting.uneven import n_for_first_eigenvalue, share_sums
 from eigenlens.spectrum.symmetric import SUBSET_ABOVE
 
 
@@ -20,20 +22,12 @@ def mean_filled_correlations(rows: GappedRows) -> Floats:
 
 def mean_filled_n(rows: GappedRows) -> float:
     """The n of those correlations: the number of rows, or less where gaps come together."""
-    p, power = rows.size, 1 if rows.frequency else 2
-    if p < 2:
-        return rows.n
+    return _n_and_shares(rows)[0]
 
-    def overlap(block: Block) -> float:
-        total = 0.0
-        for run in block.runs(CACHED_CELLS // p):
-            sums, squares = (~np.isnan(dense(run.values)) @ inverses).T
-            total += run.row_weights() ** power @ (sums**2 - squares)
-        return total
 
-    inverses = rows.observed[:, None] ** [-1.0, -2.0]
-    variance = rows.source.reduce(overlap)
-    return float(p * (p - 1) / max(variance, p * (p - 1) / rows.n))
+def mean_filled_parallel_n(rows: GappedRows) -> float:
+    """The n of their first eigenvalue."""
+    return max(n_for_first_eigenvalue(*_n_and_shares(rows), rows.size), 2.0)
 
 
 def parallel_n(rows: GappedRows, mean_filled: Floats, estimate: Floats) -> float:
@@ -46,12 +40,31 @@ def parallel_n(rows: GappedRows, mean_filled: Floats, estimate: Floats) -> float
         (np.sqrt(_first_eigenvalue(correlations_of(matrix))) - 1) ** 2
         for matrix in (mean_filled, estimate)
     )
-    return max(mean_filled_n(rows) * float(filled / found if found > filled else 1), 2.0)
+    return max(mean_filled_parallel_n(rows) * float(filled / found if found > filled else 1), 2.0)
 
 
 def correlations_of(covariance: Floats) -> Floats:
     deviations = np.sqrt(abs(covariance.diagonal()))
     return ratio(covariance, np.outer(deviations, deviations))
+
+
+def _n_and_shares(rows: GappedRows) -> tuple[float, Floats]:
+    """`mean_filled_n`, and the `share_sums` of the rows of the mean-filled table."""
+    p, inverses = rows.size, rows.observed[:, None] ** [-1.0, -2.0]
+
+    def look(block: Block) -> tuple[float, Floats]:
+        overlap, shares = 0.0, share_sums(np.zeros(0))
+        for run in block.runs(CACHED_CELLS // p):
+            weights = run.row_weights()
+            copies, each = (weights, 1.0) if rows.frequency else (1.0, weights)
+            sums, squares = (~np.isnan(dense(run.values)) @ inverses).T
+            overlap += (weights * each) @ (sums**2 - squares)
+            shares = shares + share_sums(each * sums / p, copies)
+        return overlap, shares
+
+    overlap, shares = rows.source.reduce(look, add_each)
+    pairs = p * (p - 1)
+    return float(pairs / max(overlap, pairs / rows.n)) if pairs else rows.n, shares
 
 
 def _first_eigenvalue(matrix: Floats) -> float:

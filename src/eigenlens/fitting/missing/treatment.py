@@ -88,7 +88,7 @@ def _of_complete(rows: GappedRows, complete: Source, filling: Gaussian, full: bo
     standard = rows.standard
     shift = (standard.center - moments.origin) + (standard.remainder - moments.offset)
     filling = filling.rescaled(shift, standard.spread)
-    return Treatment(moments, complete, filling, chance.mean_filled_n(rows))
+    return Treatment(moments, complete, filling, chance.mean_filled_parallel_n(rows))
 
 
 def _by_pairs(rows: GappedRows, options: Options) -> Treatment:

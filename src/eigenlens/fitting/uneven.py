@@ -1,0 +1,39 @@
+"""Rows that hold uneven shares of the variance, by their weights or their gaps.
+
+The effective n gives the size of a chance correlation. But the heaviest rows enter every
+correlation alike, so the first chance eigenvalue is that of still fewer equal rows.
+"""
+
+import numpy as np
+
+from eigenlens.arrays import Floats
+
+BINS = 160
+# Shares within a bin differ by under 30%, and count as equal.
+BINS_PER_LOG = 4
+HALVINGS = 40
+
+
+def share_sums(shares: Floats, copies: Floats | float = 1.0) -> Floats:
+    """The sums of the shares and of their squares, in bins by size. Those of blocks add up."""
+    bins = (-BINS_PER_LOG * np.log(np.clip(shares, 1e-300, 1))).astype(np.intp)
+    bins, totals = np.minimum(bins, BINS - 1), copies * shares
+    return np.stack([np.bincount(bins, totals, BINS), np.bincount(bins, totals * shares, BINS)])
+
+
+def n_for_first_eigenvalue(n: float, sums: Floats, p: int) -> float:
+    """The effective `n`, lowered for rows with these `share_sums`, whose shares total 1.
+
+    With shares a, chance eigenvalues end at the least value of p / u + Σ a / (1 - a u) (El Karoui,
+    2007). For n equal rows that is (1 + sqrt(p / n))². It errs high for the heaviest rows, which
+    draw the centres and scales to themselves.
+    """
+    totals, squares = sums[:, sums[1] > 0]
+    shares = squares / totals
+    low, high = 0.0, 1 / shares.max()
+    for _ in range(HALVINGS):
+        u = (low + high) / 2
+        low, high = (u, high) if squares @ (u / (1 - shares * u)) ** 2 < p else (low, u)
+    excess = p / u + squares @ (u / (1 - shares * u))
+    equal_rows = p * ((np.sqrt(1 + excess) + 1) / excess) ** 2
+    return float(1 + (n - 1) * equal_rows * squares.sum())
