@@ -10,6 +10,7 @@ import eigenlens as el
 from eigenlens.data import memory
 from eigenlens.methods.monitoring import calibrating, residual
 from eigenlens.methods.monitoring.calibrating import calibration_of
+from tests.gaps.tables import with_gaps
 from tests.support import EXAMPLES, A, assert_close, factor_table, r_path, r_results, r_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
@@ -171,6 +172,12 @@ def test_order_blocks_and_form_do_not_change_the_limit(monkeypatch):
         found = el.pca(given, n_components=2, scale="standard").monitor(rows)
         assert found.q_limit == pytest.approx(expected[0])
         assert found.summary() == expected[1]
+
+
+def test_the_order_of_the_columns_does_not_change_the_folds():
+    rows = with_gaps(factor_table(40, 6), 0.1)
+    one, other = (el.pca(x, n_components=2).monitor(x).q_limit for x in (rows, rows[:, ::-1]))
+    assert one == pytest.approx(other)
 
 
 @pytest.mark.parametrize(("n", "p", "factor"), [(15, 5, 1), (80, 40, 2), (300, 4, 20)])

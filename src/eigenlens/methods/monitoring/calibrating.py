@@ -120,10 +120,11 @@ def _by_folds(analysis: Analysis) -> Calibration:
 
 
 def _folds(model: Model, block: Block) -> Indices:
-    """A row's fold follows from its values, so that neither order nor blocks can change it."""
+    """A row's fold follows from its values, so that no order or blocks can change it."""
     basis = model.basis
     random = np.random.default_rng(basis.method.seed)
-    direction = random.standard_normal(len(model.variables)) / np.sqrt(basis.total_variance)
+    direction = model.eigenvectors @ random.standard_normal(model.n_components)
+    direction /= np.sqrt(model.eigenvalues.sum())
     keys = basis.scaling.times(block.values, direction[:, None])[:, 0]
     if not is_sparse(block.values) and (gaps := np.isnan(keys)).any():
         keys[gaps] = np.nan_to_num(basis.scaling.apply(block.values[gaps])) @ direction
