@@ -60,14 +60,14 @@ def test_ward_on_many_rows_is_exact(kind):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_frequency_weights_repeat_rows(method):
-    x, counts = factor_table(60, 4), np.random.default_rng(0).integers(0, 4, 60)
+    x, counts = factor_table(60, 4), np.random.default_rng(0).integers(0, 4, 60) ** 3
     fit = el.pca(x, n_components=3, weights=counts, weight_kind="frequency")
     weighted = fit.cluster(4, method)
     repeated = el.pca(x.repeat(counts, axis=0), n_components=3).cluster(4, method)
     heights = weighted.schedule["height"]
     assert_close(heights, repeated.schedule["height"].to_numpy()[-len(heights) :])
-    assert same_partition(weighted.labels.repeat(counts), repeated.labels)
-    assert_close(np.sort(weighted.means, axis=0), np.sort(repeated.means, axis=0))
+    assert weighted.labels.repeat(counts).tolist() == repeated.labels.tolist()
+    assert_close(weighted.means, repeated.means.to_numpy())
     assert weighted.labels[counts == 0].tolist() == weighted.assign(x[counts == 0]).tolist()
 
 

@@ -56,7 +56,8 @@ def cluster(
     merges = linkage.agglomerate(leaves.centres, weights, method)
     merges[:, 3] = linkage.branch_totals(merges, leaves.counts)[len(weights) :]
     chosen, count = count is None, int(count or linkage.count_at_largest_jump(merges[:, 2]))
-    clusters = _largest_first(linkage.cut(merges, count), leaves.counts)
+    observations = weights if weighting == "frequency" else leaves.counts
+    clusters = _largest_first(linkage.cut(merges, count), observations)
 
     totals = np.bincount(clusters, leaves.weights)
     centres = group_sums(clusters, count, leaves.weights, leaves.centres) / totals[:, None]
@@ -105,8 +106,8 @@ def _require_leaves(count: int | None, leaves: int, grouped: bool) -> None:
         )
 
 
-def _largest_first(branches: Indices, counts: Indices) -> Indices:
-    """Number the branches from 0 by their rows; equal ones go by their first leaf."""
+def _largest_first(branches: Indices, counts: Floats | Indices) -> Indices:
+    """Number the branches from 0 by their size; equal ones go by their first leaf."""
     _, firsts, inverse = np.unique(branches, return_index=True, return_inverse=True)
     return np.lexsort((firsts, -np.bincount(inverse, counts))).argsort()[inverse]
 
