@@ -105,6 +105,15 @@ def test_equal_weights_give_the_ordinary_fit(options, ddof, share):
     assert_close(eigenvalues(fit), eigenvalues(plain), 1e-3 if share else 1e-9)
 
 
+@pytest.mark.parametrize("kind", ["classes", "dense"])
+@pytest.mark.parametrize("row", range(6))
+def test_one_gap_barely_moves_the_eigenvalues(kind, row):
+    table = TABLE.copy()
+    table[row, row % 5] = np.nan
+    found, complete = (eigenvalues(el.pca(x, **KINDS[kind])) for x in (table, TABLE))
+    assert_close(found, complete, 0.02)
+
+
 def test_duplicates_and_near_duplicates_keep_their_digits():
     table = np.vstack([TABLE, TABLE[:9], TABLE[:5] + 1e-7 * TABLE[5:10]])
     for kind in ("inverse-distance", "inverse-square"):

@@ -89,7 +89,7 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
         # As in EM, add back the variance that filling the gaps has left out.
         scale = basis.scaling.scale / screened.unit
         ordinary = moments.scatter / divisor / scale / scale[:, None]
-        matrix += Gaussian.of(np.zeros(p), ordinary - gaussian.covariance).covariance
+        matrix += _left_out(ordinary, gaussian.covariance)
 
     noise = found.problem.noise * np.square(found.basis.scaling.scale / basis.scaling.scale)
     problem = rows.problem(matrix, noise, p if not screened.complete else min(moments.count - 1, p))
@@ -166,6 +166,17 @@ class _ScaledRows:
         source = MemorySource(values=roots, private=True)
         rows = Rows(source, _unscaled(len(diagonal)), 1.0, len(roots), sparse=False)
         return Problem(None, rows, diagonal, noise + 1e-13 * diagonal.sum(), most)
+
+
+def _left_out(ordinary: Floats, filled: Floats) -> Floats:
+    """The positive part of the difference, in the variables' own deviations.
+
+    Those of the difference would not do: they are only rounding for a variable without gaps.
+    """
+    deviations = np.sqrt(ordinary.diagonal())
+    units = np.outer(deviations, deviations)
+    values, vectors = np.linalg.eigh(ratio(ordinary - filled, units))
+    return np.asarray((vectors * np.maximum(values, 0)) @ vectors.T * units)
 
 
 def _by_distance(
