@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import eigenlens as el
 from eigenlens.fitting.null import null_thresholds
 from eigenlens.fitting.uneven import n_for_first_eigenvalue, share_sums
 
@@ -24,3 +25,13 @@ def test_the_threshold_is_that_of_weighted_noise(n, p):
     lowered = n_for_first_eigenvalue(1 / (shares @ shares), share_sums(shares), p)
     # It may err high, towards fewer components. The effective n alone is up to 23% low.
     assert 0.99 < null_thresholds(np.ones(p), lowered, 0)[0] / expected < 1.07
+
+
+@pytest.mark.parametrize(("n", "p"), [(100, 60), (30, 80)])
+def test_weighted_noise_is_not_taken_for_structure(n, p):
+    random = np.random.default_rng(0)
+    fits = (
+        el.pca(random.standard_normal((n, p)), weights=random.lognormal(0, 0.7, n))
+        for _ in range(30)
+    )
+    assert sum(fit.retention.loc["parallel", "n_components"] > 0 for fit in fits) <= 4

@@ -13,6 +13,7 @@ from eigenlens.data.scaling import Scaling
 from eigenlens.errors import InputError
 from eigenlens.fitting.divisors import divisors, given_divisors, per_variable, scale_kind
 from eigenlens.fitting.screening import Screened, require_freedom
+from eigenlens.fitting.uneven import weighted_parallel_n
 from eigenlens.model.conditional import Gaussian
 from eigenlens.model.record import Basis, Method, PairKind, Statistics
 from eigenlens.options import DEFAULT_MIN_SHARE, Options
@@ -77,6 +78,8 @@ def estimate(dataset: Dataset, screened: Screened, options: Options) -> Estimate
     )
     if screened.missing is not None:
         basis, problem = _allowing_for_gaps(basis, problem, screened, scaling)
+    if method.weights == "relative" and screened.treatment is None:
+        basis = replace(basis, n_parallel=weighted_parallel_n(screened.fitted, moments))
     if set_aside:
         screened = replace(screened, losses=(*set_aside_notes(set_aside), *screened.losses))
     return Estimate(basis, problem, screened)

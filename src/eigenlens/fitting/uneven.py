@@ -7,11 +7,24 @@ correlation alike, so the first chance eigenvalue is that of still fewer equal r
 import numpy as np
 
 from eigenlens.arrays import Floats
+from eigenlens.data.moments import Moments
+from eigenlens.data.source import Source
 
 BINS = 160
 # Shares within a bin differ by under 30%, and count as equal.
 BINS_PER_LOG = 4
 HALVINGS = 40
+# With this many effective rows for each variable, chance is too faint to be worth another pass.
+AMPLE_ROWS = 200
+
+
+def weighted_parallel_n(source: Source, moments: Moments) -> float | None:
+    """For complete rows with relative weights. None where their effective n serves."""
+    n, p, weight = moments.effective_count(False), len(moments.mean), moments.weight
+    if n > AMPLE_ROWS * p:
+        return None
+    sums = source.reduce(lambda block: share_sums(block.row_weights() / weight))
+    return n_for_first_eigenvalue(n, sums, p)
 
 
 def share_sums(shares: Floats, copies: Floats | float = 1.0) -> Floats:

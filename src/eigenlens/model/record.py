@@ -74,7 +74,7 @@ class Basis:
     n_effective: float | None
     """The n of tests and limits: how many complete, equally weighted rows would tell as much."""
     n_parallel: float | None = None
-    """With gaps, the complete rows whose chance eigenvalues are as large as this estimate's."""
+    """With gaps or relative weights, the plain rows whose chance eigenvalues are as large."""
     filling: Gaussian | None = None
     """What fills the gaps of scaled rows, where the spectrum does not describe those rows."""
 
