@@ -196,6 +196,14 @@ def test_rows_that_count_for_more_are_not_taken_for_structure(uneven):
     assert alarms <= 5
 
 
+def test_frequency_weights_count_gaps_as_repeated_rows_do():
+    counts = np.arange(len(TALL)) % 4
+    weighted = el.pca(TALL, weights=counts, weight_kind="frequency")
+    repeated = el.pca(TALL.repeat(counts, axis=0))
+    assert_close(weighted.variables.statistics, repeated.variables.statistics.to_numpy(), 1e-6)
+    assert weighted.monitor(TALL).t2_limit == pytest.approx(repeated.monitor(TALL).t2_limit)
+
+
 def test_contradictory_pairs_are_repaired():
     t, gap = np.arange(4.0), np.full(4, np.nan)
     table = np.vstack([np.c_[t, t, gap], np.c_[gap, t, t], np.c_[t, gap, -t + 3]])

@@ -121,7 +121,7 @@ def _allowing_for_gaps(
     if filling is not None:
         apart = (moments.origin - scaling.center) + (moments.offset - scaling.remainder)
         filling = filling.rescaled(apart / scaling.scale, 1 / scaling.scale)
-    observed = 1 - basis.statistics.gaps.mean() / moments.count
+    observed = 1 - basis.statistics.gaps.mean() / (basis.n_observations or 1)
     n = basis.n_effective or 0.0
     basis = replace(
         basis,

@@ -208,11 +208,18 @@ def _with_gaps_treated(
         refuse_rounding(names, low, high, "in filling the gaps")
     return replace(
         screened,
+        gaps=_counted_gaps(rows, census) if frequency else census.gaps,
         moments=treatment.moments,
         fitted=treatment.complete or screened.fitted,
         treatment=treatment,
         losses=(*screened.losses, *unpaired_notes(rows, names), *treatment.notes),
     )
+
+
+def _counted_gaps(rows: GappedRows, census: Census) -> Indices:
+    """Of the repeated rows. Counts that are fractions must not round a gap away."""
+    gaps = np.rint(rows.weight - rows.observed).astype(np.intp)
+    return np.where(census.gaps > 0, np.maximum(gaps, 1), 0)
 
 
 def _in_safe_units(screened: Screened, census: Census) -> Screened:
