@@ -83,6 +83,16 @@ def test_false_alarms_come_at_the_stated_rate(n, p, factors, tables):
     assert (0.015 if n <= 20 else 0.028) < own_q < 0.072
 
 
+@pytest.mark.parametrize(("sigma", "share"), [(0.7, 0), (0, 0.1)])
+def test_uneven_wide_rows_raise_alarms_at_the_stated_rate(sigma, share):
+    rates = []
+    for seed in range(20):
+        weights = np.random.default_rng(seed).lognormal(0, sigma, 40)
+        rows = with_gaps(factor_table(40, 400, 2, seed), share, seed)
+        rates.append(el.pca(rows, n_components=2, weights=weights).monitor().table["q_alarm"])
+    assert np.mean(rates) == pytest.approx(0.05, abs=0.022)
+
+
 def test_unequal_residual_eigenvalues_get_a_sound_limit():
     deviations = np.sqrt([100, 10, *[0.3] * 60])
     rows = np.random.default_rng(0).standard_normal((8000, 62)) * deviations

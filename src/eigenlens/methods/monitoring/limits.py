@@ -24,13 +24,21 @@ from eigenlens.options import check_fraction
 from eigenlens.words import counted
 
 QMethod: TypeAlias = Literal[
-    "jackson-mudholkar", "three moments", "own q", "cross-validation", "no residual", "too few rows"
+    "jackson-mudholkar",
+    "three moments",
+    "own q",
+    "uneven rows",
+    "cross-validation",
+    "no residual",
+    "too few rows",
 ]
 
 # Faults are few. Once this part of the rows, and so many, pass the 95% limit for normal rows, it is
 # that limit which is at fault.
 TOO_MANY_PART = 0.2
 TOO_MANY_ROWS = 20
+# Rows are uneven, by their weights or gaps, once they count as under this part of their number.
+EVEN_PART = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +83,10 @@ def limits_for_fitted_rows(analysis: Analysis, confidence: float) -> Limits:
         q = quantiles.q_from_spread(own, confidence)
         return Limits(model, confidence, False, t2, q, "own q", own)
     q, method = normal(confidence)
+    uneven = n < EVEN_PART * (model.basis.n_observations or 0)
+    if uneven and method == "three moments" and (own := _spread_of_each(analysis)).count:
+        q = quantiles.q_from_spread(own, confidence)
+        return Limits(model, confidence, False, t2, q, "uneven rows", own)
     return Limits(model, confidence, False, t2, q * usual, method)
 
 
@@ -102,6 +114,18 @@ def _spread_unless_normal(analysis: Analysis, normal_limit: float) -> Calibratio
     spread, beyond = analysis.require_rows("Monitoring").source.reduce(look, add_each)
     own, part = spread.calibration(model), beyond / spread.weight
     return own if part > TOO_MANY_PART and part * own.count >= TOO_MANY_ROWS else None
+
+
+def _spread_of_each(analysis: Analysis) -> Calibration:
+    """The fit leaves more of a light row than of a heavy one, and each is judged once."""
+    model = analysis.model
+
+    def look(block: Block) -> Spread:
+        weights = block.row_weights()
+        counts = weights if model.basis.method.weights == "frequency" else np.sign(weights)
+        return Spread.of(model, q_as_if_complete(model, block, new_rows=False), counts)
+
+    return analysis.require_rows("Monitoring").source.reduce(look).calibration(model)
 
 
 def limits_for_new_rows(

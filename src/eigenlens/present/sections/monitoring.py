@@ -36,6 +36,7 @@ Q_METHODS = {
     "jackson-mudholkar": "Jackson and Mudholkar",
     "three moments": "three moments of the residual eigenvalues",
     "own q": "fitted to the rows' own q",
+    "uneven rows": "fitted to the rows' own q, since their weights or gaps differ",
     "cross-validation": "fitted to cross-validated q",
     "no residual": "none: no residual space is left",
     "too few rows": "none: too few rows to cross-validate",
