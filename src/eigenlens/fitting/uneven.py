@@ -13,7 +13,8 @@ from eigenlens.data.source import Source
 BINS = 160
 # Shares within a bin differ by under 30%, and count as equal.
 BINS_PER_LOG = 4
-HALVINGS = 40
+# Where the least value is sought, as parts of the range of u. They find it to 0.03%.
+_TRIED = 1 / (1 + np.exp(np.linspace(-12, 12, 481)))
 # With this many effective rows for each variable, chance is too faint to be worth another pass.
 AMPLE_ROWS = 200
 
@@ -43,10 +44,7 @@ def n_for_first_eigenvalue(n: float, sums: Floats, p: int) -> float:
     """
     totals, squares = sums[:, sums[1] > 0]
     shares = squares / totals
-    low, high = 0.0, 1 / shares.max()
-    for _ in range(HALVINGS):
-        u = (low + high) / 2
-        low, high = (u, high) if squares @ (u / (1 - shares * u)) ** 2 < p else (low, u)
-    excess = p / u + squares @ (u / (1 - shares * u))
+    u = _TRIED / shares.max()
+    excess = (p / u + squares @ (u / (1 - shares[:, None] * u))).min()
     equal_rows = p * ((np.sqrt(1 + excess) + 1) / excess) ** 2
     return float(1 + (n - 1) * equal_rows * squares.sum())
