@@ -70,3 +70,26 @@ def test_new_rows_may_be_records():
     fit = el.pca(A, n_components=1, scale="none")
     rows = fit.project([{"x2": 1, "x1": 2}, {"x1": 2}])
     assert_close(rows.completed, [[2, 1], [2, 1.6]])
+
+
+@pytest.mark.parametrize("scale", ["standard", "none"])
+def test_barely_more_rows_than_variables_fill_better_than_the_mean(scale):
+    rows = factor_table(530, 28) * np.geomspace(1, 1000, 28)
+    training, truth = rows[:30], rows[30:]
+    gaps = np.arange(len(truth))[:, None] % 28 == np.arange(28)
+    fit = el.pca(training, n_components=2, scale=scale)
+    filled = fit.project(np.where(gaps, np.nan, truth)).completed.to_numpy()
+
+    def error(guesses):
+        return np.square((guesses - truth) / truth.std(axis=0))[gaps].mean()
+
+    assert error(filled) < 0.75 * error(training.mean(axis=0))
+
+
+def test_few_rows_still_fill_an_exact_relation_exactly():
+    rows = factor_table(20, 12)
+    rows[:, 0] = rows[:, 1] + rows[:, 2]
+    new = rows[15:].copy()
+    new[:, 0] = np.nan
+    completed = el.pca(rows[:15], n_components=2).project(new).completed
+    np.testing.assert_allclose(completed, rows[15:], atol=1e-5)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices, Mask
+from eigenlens.arrays import Floats, Indices, Mask, ratio
 
 # The least variance in any direction, as a part of the variables' own. It balances the bias in an
 # exact linear relation against the digits lost in inverting a singular matrix.
@@ -114,6 +114,18 @@ def gap_groups(gaps: Mask, width: int = 0) -> Iterator[GapGroup]:
         for start in range(0, len(rows), step):
             run = slice(start, start + step)
             yield GapGroup(rows[run], np.ascontiguousarray(columns[run].T))
+
+
+def with_ridge(factors: Floats, trusted: int) -> Floats:
+    """Each standardised eigenvalue raised by the mean of those after the `trusted` ones.
+
+    Few rows understate the small eigenvalues, whose inverses decide a regression. Directions
+    outside the factors are left alone, so an exact relation stays exact.
+    """
+    deviations = np.linalg.norm(factors, axis=1, keepdims=True)
+    axes, roots, _ = np.linalg.svd(ratio(factors, deviations), full_matrices=False)
+    values = np.square(roots)
+    return np.asarray(axes * np.sqrt(values + values[trusted:].mean()) * deviations)
 
 
 def precision_of(covariance: Floats) -> Floats:

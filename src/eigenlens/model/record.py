@@ -10,7 +10,7 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.new_rows import Schema
 from eigenlens.data.scaling import Scaling
-from eigenlens.model.conditional import ALWAYS_BY_PRECISION, Gaussian
+from eigenlens.model.conditional import ALWAYS_BY_PRECISION, Gaussian, with_ridge
 from eigenlens.options import (
     DEFAULT_MIN_SHARE,
     MissingMethod,
@@ -167,12 +167,14 @@ class Model:
         if self.basis.filling is not None:
             return self.basis.filling
         vectors, diagonal = self.spectrum.eigenvectors, self.basis.diagonal
-        n = self.basis.n_effective or np.inf
-        if n - 1 <= vectors.shape[1] and len(diagonal) < 4 * n:
+        n, rank = self.basis.n_effective or np.inf, vectors.shape[1]
+        if n - 1 <= rank and len(diagonal) < 4 * n:
             # About as many factors as measured cells would fit those exactly, and fill wildly.
             vectors = vectors[:, : max(self.n_components, int(n) // 3)]
         factors = vectors * np.sqrt(self.spectrum.eigenvalues[: vectors.shape[1]])
         noise = np.maximum(diagonal - np.square(factors).sum(axis=1), 0)
+        if rank + 1 < n < 2 * rank and not self.basis.statistics.gaps.any():
+            factors = with_ridge(factors, trusted=int(n) // 3)
         about_centre = Gaussian(np.zeros(len(diagonal)), factors, noise)
         if self.basis.method.center != "none" or len(diagonal) > ALWAYS_BY_PRECISION:
             return about_centre
