@@ -13,8 +13,7 @@ from eigenlens.data.source import Source
 BINS = 160
 # Shares within a bin differ by under 30%, and count as equal.
 BINS_PER_LOG = 4
-# Where the least value is sought, as parts of the range of u. They find it to 0.03%.
-_TRIED = 1 / (1 + np.exp(np.linspace(-12, 12, 481)))
+NEWTON_STEPS = 6
 # With this many effective rows for each variable, chance is too faint to be worth another pass.
 AMPLE_ROWS = 200
 
@@ -44,7 +43,12 @@ def n_for_first_eigenvalue(n: float, sums: Floats, p: int) -> float:
     """
     totals, squares = sums[:, sums[1] > 0]
     shares = squares / totals
-    u = _TRIED / shares.max()
-    excess = (p / u + squares @ (u / (1 - shares[:, None] * u))).min()
+    # At the least value, Σ a² / (v - a)² = p for v = 1 / u. Its inverse root is nearly linear in v.
+    v = (shares + np.sqrt(squares / p)).max()
+    for _ in range(NEWTON_STEPS):
+        terms = squares / (v - shares) ** 2
+        total = terms.sum()
+        v += (np.sqrt(total / p) - 1) * total / (terms / (v - shares)).sum()
+    excess = p * v + (squares / (v - shares)).sum()
     equal_rows = p * ((np.sqrt(1 + excess) + 1) / excess) ** 2
     return float(1 + (n - 1) * equal_rows * squares.sum())
