@@ -12,6 +12,7 @@ from sklearn.datasets import load_diabetes, load_wine
 import eigenlens as el
 from eigenlens.cli import main
 from eigenlens.fitting.pairs import distances
+from eigenlens.model.conditional import Gaussian
 from tests.gaps.tables import degrees_between, eigenvalues, with_gaps
 from tests.support import EXAMPLES, assert_close, factor_table
 
@@ -212,3 +213,27 @@ def test_nearer_outliers_do_not_come_back_through_the_scales(load, far):
     table[:count] += far * random.normal(size=table.shape[1]) * table.std(axis=0)
     fit = el.pca(table, pair_weights="inverse-square")
     assert_close(fit.variables.scale, table[count:].std(axis=0, ddof=1))
+
+
+@pytest.mark.parametrize("kind", ["inverse-distance", "inverse-square"])
+@pytest.mark.parametrize("missing", ["em", "mean"])
+@pytest.mark.parametrize(("n", "p"), [(600, 8), (200, 300), (10_100, 8)])
+def test_nearly_empty_rows_do_not_pass_for_close_pairs(kind, missing, n, p, monkeypatch):
+    monkeypatch.setattr(distances, "SAMPLED_PAIRS", 200_000)
+    table = factor_table(n, p)
+    complete = el.pca(table, pair_weights=kind, n_components=2)
+    table[: n // 10, 1:] = np.nan
+    fit = el.pca(table, pair_weights=kind, n_components=2, missing=missing)
+    np.testing.assert_allclose(eigenvalues(fit)[:2], eigenvalues(complete)[:2], 0.15)
+
+
+@pytest.mark.parametrize(("p", "rank"), [(6, 0), (6, 2), (210, 3)])
+def test_doubts_are_the_traces_of_the_conditional_covariances(p, rank):
+    random = np.random.default_rng(0)
+    normal = Gaussian(np.zeros(p), random.normal(size=(p, rank)), random.uniform(0.5, 2, p))
+    gaps, precision = (
+        random.random((9, p)) < np.linspace(0, 1, 9)[:, None],
+        np.linalg.inv(normal.covariance),
+    )
+    expected = [np.linalg.inv(precision[row][:, row]).trace() for row in gaps]
+    assert_close(normal.doubts(gaps), expected)

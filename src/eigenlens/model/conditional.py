@@ -44,15 +44,33 @@ class Gaussian:
 
     def filled(self, rows: Floats) -> Floats:
         """The rows with each NaN replaced by its conditional mean."""
-        gaps, (p, rank) = np.isnan(rows), self.factors.shape
+        gaps = np.isnan(rows)
         centred = np.where(gaps, 0, rows - self.mean)
-        if rank and p <= max(ALWAYS_BY_PRECISION, 2 * rank):
+        if self._by_precision:
             pulls = centred @ self._precision
             for group in gap_groups(gaps):
                 centred[group.rows, group.columns] = group.conditional(self._precision, pulls)[0]
-        elif rank:
+        elif self.factors.size:
             centred = self._latent_means(centred, gaps) @ self.factors.T
         return np.where(gaps, centred + self.mean, rows)
+
+    def doubts(self, gaps: Mask) -> Floats:
+        """For each row, the expected squared distance between its filled and its true cells."""
+        doubts = gaps @ self.noise
+        if self._by_precision:
+            for group in gap_groups(gaps):
+                blocks = self._precision.take(group.cells(len(self.mean))).transpose(2, 0, 1)
+                doubts[group.rows] = np.linalg.trace(np.linalg.inv(blocks))
+        elif self.factors.size:
+            for group, information in self._informations(gaps):
+                lost = self.factors[group.columns.T]
+                doubts[group.rows] += np.linalg.trace(np.linalg.solve(information, lost.mT @ lost))
+        return doubts
+
+    @property
+    def _by_precision(self) -> bool:
+        p, rank = self.factors.shape
+        return rank > 0 and p <= max(ALWAYS_BY_PRECISION, 2 * rank)
 
     @cached_property
     def _precision(self) -> Floats:
@@ -68,14 +86,18 @@ class Gaussian:
         return roots, factors, factors.T @ factors + np.eye(factors.shape[1])
 
     def _latent_means(self, centred: Floats, gaps: Mask) -> Floats:
-        roots, factors, information = self._whitened
+        roots, factors, _ = self._whitened
         latent: Floats = (centred / roots) @ factors
-        rank = len(information)
-        for group in gap_groups(gaps, width=rank):
-            lost = factors[group.columns.T]
-            left = information - lost.mT @ lost
-            latent[group.rows] = np.linalg.solve(left, latent[group.rows, :, None])[..., 0]
+        for group, information in self._informations(gaps):
+            latent[group.rows] = np.linalg.solve(information, latent[group.rows, :, None])[..., 0]
         return latent
+
+    def _informations(self, gaps: Mask) -> Iterator[tuple["GapGroup", Floats]]:
+        """The incomplete rows, with what their other cells tell about the factors."""
+        _, factors, information = self._whitened
+        for group in gap_groups(gaps, width=len(information)):
+            lost = factors[group.columns.T]
+            yield group, information - lost.mT @ lost
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,8 @@
-"""Pairs that weigh less the farther apart they lie, which damps outliers."""
+"""Pairs that weigh less the farther apart they lie, which damps outliers.
+
+Filled rows lie closer together than the true ones, and their pairs would outweigh all others. So
+each row's `doubts`, the expected squared error of its filling, are added to its squared distances.
+"""
 
 from functools import reduce
 
@@ -18,12 +22,14 @@ CLOSE = 1e-6
 SAME = 1e-28
 
 
-def over_all_pairs(rows: Floats, weights: Floats, power: int, threads: int | None) -> Floats:
+def over_all_pairs(
+    rows: Floats, doubts: Floats, weights: Floats, power: int, threads: int | None
+) -> Floats:
     """With d = distance ** -power. Equal rows have no direction, so their pair is left out."""
-    rows, copy_of = np.unique(rows, axis=0, return_inverse=True)
-    weights = np.bincount(copy_of, weights).astype(np.float64)
+    rows, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    doubts, weights = doubts[first], np.bincount(copy_of, weights).astype(np.float64)
     rows = rows - np.median(rows, axis=0)
-    n, lengths = len(rows), np.einsum("ij,ij->i", rows, rows)
+    n, lengths = len(rows), np.einsum("ij,ij->i", rows, rows) + doubts
     step = max(TILE_CELLS // n, 32)
 
     def sums(start: int) -> tuple[Floats, Floats, Floats]:
@@ -36,7 +42,9 @@ def over_all_pairs(rows: Floats, weights: Floats, power: int, threads: int | Non
         close = squares <= np.multiply(sizes, CLOSE, out=sizes)
         places = np.nonzero(close) if close.any() else np.zeros((2, 0), np.intp)
         squares[close] = np.inf
-        scatter, total = _of_pairs(rows, weights, places[0] + start, places[1] + start, power)
+        scatter, total = _of_pairs(
+            rows, doubts, weights, places[0] + start, places[1] + start, power
+        )
         pulls = np.reciprocal(np.sqrt(squares, out=squares) if power == 1 else squares, out=squares)
         pulls *= weights[later]
         pulls *= weights[run, None]
@@ -51,7 +59,7 @@ def over_all_pairs(rows: Floats, weights: Floats, power: int, threads: int | Non
 
 
 def over_sampled_pairs(
-    rows: Floats, weights: Floats, power: int, seed: int, threads: int | None
+    rows: Floats, doubts: Floats, weights: Floats, power: int, seed: int, threads: int | None
 ) -> tuple[Floats, int]:
     """As `over_all_pairs`, with equally many random partners for each row. Tells the pairs used."""
     n = len(rows)
@@ -59,7 +67,7 @@ def over_sampled_pairs(
     order = np.random.default_rng(seed).permutation(n)
 
     def sums(shift: int) -> tuple[Floats, Floats]:
-        return _of_pairs(rows, weights, order, np.roll(order, shift), power)
+        return _of_pairs(rows, doubts, weights, order, np.roll(order, shift), power)
 
     return _normalised(
         *reduce(add_each, in_threads(sums, range(1, rounds + 1), threads))
@@ -67,7 +75,7 @@ def over_sampled_pairs(
 
 
 def _of_pairs(
-    rows: Floats, weights: Floats, first: Indices, second: Indices, power: int
+    rows: Floats, doubts: Floats, weights: Floats, first: Indices, second: Indices, power: int
 ) -> tuple[Floats, Floats]:
     p = rows.shape[1]
     scatter, total, step = np.zeros((p, p)), np.zeros(()), max(TILE_CELLS // p, p)
@@ -77,6 +85,7 @@ def _of_pairs(
         steps = ends - rows.take(right, axis=0)
         squares = np.einsum("ij,ij->i", steps, steps)
         squares[squares <= SAME * np.einsum("ij,ij->i", ends, ends)] = np.inf
+        squares += doubts[left] + doubts[right]
         pulls = weights[left] * weights[right] / (np.sqrt(squares) if power == 1 else squares)
         steps *= np.sqrt(pulls)[:, None]
         scatter += steps.T @ steps

@@ -100,7 +100,7 @@ def _filling(standard: Floats, weights: Floats, options: Options, frequency: boo
     else:
         standard, weights = standard[usual], weights[usual]
     if options.missing == "mean" or (~np.isnan(standard)).sum(axis=0).min() < 2:
-        return Gaussian(zeros, np.zeros((len(zeros), 0)), zeros)
+        return Gaussian(zeros, np.zeros((len(zeros), 0)), zeros + 1)
     rows = GappedRows.of(MemorySource(values=standard, weights=weights), zeros, frequency)
     treatment = treat(rows, options, full=False)
     moments = treatment.moments

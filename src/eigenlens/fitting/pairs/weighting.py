@@ -72,7 +72,9 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
     notes: tuple[str, ...] = ()
     if sample is not None:
         values = rows.turned(_filled(basis, sample).values)
-        matrix, notes = _by_distance(values, sample.row_weights(), moments.count, options)
+        gaps, filling = np.isnan(sample.values), basis.filling
+        doubts = np.zeros(len(values)) if filling is None else filling.doubts(gaps)
+        matrix, notes = _by_distance(values, doubts, sample.row_weights(), moments.count, options)
     elif method.pairs == "classes":
         column = dataset.roles.classes
         matrix, unclassed = rows.by_class(column, options.within, frequency)
@@ -180,13 +182,13 @@ def _left_out(ordinary: Floats, filled: Floats) -> Floats:
 
 
 def _by_distance(
-    rows: Floats, weights: Floats, n: int, options: Options
+    rows: Floats, doubts: Floats, weights: Floats, n: int, options: Options
 ) -> tuple[Floats, tuple[str, ...]]:
     power = 1 if options.pair_weights == "inverse-distance" else 2
     if n <= distances.MOST_ROWS_FOR_ALL_PAIRS:
-        return distances.over_all_pairs(rows, weights, power, options.threads), ()
+        return distances.over_all_pairs(rows, doubts, weights, power, options.threads), ()
     matrix, pairs = distances.over_sampled_pairs(
-        rows, weights, power, options.seed, options.threads
+        rows, doubts, weights, power, options.seed, options.threads
     )
     among = f" among {len(rows):,} random rows, which also gave the medians" * (len(rows) < n)
     return matrix, (
