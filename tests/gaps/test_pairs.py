@@ -237,3 +237,17 @@ def test_doubts_are_the_traces_of_the_conditional_covariances(p, rank):
     )
     expected = [np.linalg.inv(precision[row][:, row]).trace() for row in gaps]
     assert_close(normal.doubts(gaps), expected)
+
+
+@pytest.mark.parametrize("chances", [(0.4, 0.4, 0.4), (0, 0.2, 0.8)])
+@pytest.mark.parametrize("options", [{}, {"center": False, "ddof": 0}])
+def test_gaps_in_the_column_that_parts_the_classes_leave_them_apart(chances, options):
+    random = np.random.default_rng(0)
+    codes = random.integers(3, size=3000)
+    table = factor_table(3000, 5)
+    table[:, 0] += 10 * codes
+    classes = np.where(np.arange(3000) % 50, np.array(["a", "b", "c"], object)[codes], None)
+    options = {"classes": classes, "scale": "none", **options}
+    complete = el.pca(table, **options)
+    table[random.random(3000) < np.take(chances, codes), 0] = np.nan
+    np.testing.assert_allclose(eigenvalues(el.pca(table, **options)), eigenvalues(complete), 0.04)

@@ -38,6 +38,12 @@ class Treatment:
     def select(self, variables: Indices) -> "Treatment":
         return replace(self, filling=self.filling and self.filling.select(variables))
 
+    def gaussian(self, freedom: float) -> Gaussian:
+        """What fills the gaps of rows in the units of the moments."""
+        mean = self.moments.mean
+        about_mean = self.filling or Gaussian.of(0 * mean, self.moments.scatter / freedom)
+        return about_mean.rescaled(mean, np.ones(len(mean)))
+
 
 def treat(rows: GappedRows, options: Options, full: bool) -> Treatment:
     """`full` asks for the whole matrix, where the method has the choice."""

@@ -102,7 +102,4 @@ def _filling(standard: Floats, weights: Floats, options: Options, frequency: boo
     if options.missing == "mean" or (~np.isnan(standard)).sum(axis=0).min() < 2:
         return Gaussian(zeros, np.zeros((len(zeros), 0)), zeros + 1)
     rows = GappedRows.of(MemorySource(values=standard, weights=weights), zeros, frequency)
-    treatment = treat(rows, options, full=False)
-    moments = treatment.moments
-    about_mean = treatment.filling or Gaussian.of(zeros, moments.scatter / rows.freedom)
-    return about_mean.rescaled(moments.mean, zeros + 1)
+    return treat(rows, options, full=False).gaussian(rows.freedom)

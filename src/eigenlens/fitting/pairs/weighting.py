@@ -18,6 +18,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.estimate import Estimate
 from eigenlens.fitting.pairs import distances
 from eigenlens.fitting.pairs.classes import ClassMoments
+from eigenlens.fitting.pairs.filling import MOST_CLASSES, filled_by_class, left_out
 from eigenlens.fitting.pairs.given import over_given_pairs
 from eigenlens.fitting.pairs.robust import robust_basis
 from eigenlens.fitting.screening import with_weight
@@ -69,6 +70,14 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
         basis = replace(basis, filling=Gaussian.of(np.zeros(p), found.problem.matrix))
     rows = _ScaledRows.of(found, basis, fitted)
 
+    gaussian, unbiased = rows.gaussian(divisor), moments.divisor(1, frequency)
+    hidden: Floats | float = 0.0
+    if not screened.complete and not method.robust:
+        # As in EM, add back the variance that filling the gaps has left out.
+        scale = basis.scaling.scale / screened.unit
+        ordinary = moments.scatter / scale / scale[:, None]
+        hidden = left_out(ordinary, gaussian.covariance * divisor) / unbiased
+
     notes: tuple[str, ...] = ()
     if sample is not None:
         values = rows.turned(_filled(basis, sample).values)
@@ -76,22 +85,21 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
         doubts = np.zeros(len(values)) if filling is None else filling.doubts(gaps)
         matrix, notes = _by_distance(values, doubts, sample.row_weights(), moments.count, options)
     elif method.pairs == "classes":
-        column = dataset.roles.classes
-        matrix, unclassed = rows.by_class(column, options.within, frequency)
-        if unclassed:
+        column, scale = dataset.roles.classes, rows.scaling.scale
+        parts = rows.by_class(column)
+        if not screened.complete and options.within < 1 < len(parts.by_class) <= MOST_CLASSES:
+            scaled = fitted.then(partial(_filled, replace(basis, filling=None)))
+            parts, hidden = filled_by_class(scaled, column, parts, frequency, options)
+        matrix = parts.pair_matrix(options.within, frequency, column) / scale / scale[:, None]
+        if unclassed := parts.unclassed:
             note = f"{counted(unclassed, 'row')} with no {quoted(column)} took part in no pair."
             screened = replace(screened, losses=(*screened.losses, note))
     else:
         n_input = screened.survey.source.n_rows or 0
         matrix = over_given_pairs(options.pair_weights, n_input, rows.gathered(), frequency)
     # Pairs give the unbiased divisor, and one divisor is used throughout.
-    matrix *= moments.divisor(1, frequency) / divisor
-    gaussian = rows.gaussian(divisor)
-    if not screened.complete and not method.robust:
-        # As in EM, add back the variance that filling the gaps has left out.
-        scale = basis.scaling.scale / screened.unit
-        ordinary = moments.scatter / divisor / scale / scale[:, None]
-        matrix += _left_out(ordinary, gaussian.covariance)
+    matrix += hidden
+    matrix *= unbiased / divisor
 
     noise = found.problem.noise * np.square(found.basis.scaling.scale / basis.scaling.scale)
     problem = rows.problem(matrix, noise, p if not screened.complete else min(moments.count - 1, p))
@@ -139,13 +147,10 @@ class _ScaledRows:
         block = with_weight(self.source.gather())
         return replace(block, values=self.scaling.apply(block.values))
 
-    def by_class(self, column: Hashable, within: float, frequency: bool) -> tuple[Floats, int]:
-        """The matrix, and the number of rows that have no class."""
-        moments, scale = self.moments, self.scaling.scale
-        if not isinstance(moments, ClassMoments):
-            moments = self.source.reduce(partial(ClassMoments.of, column))
-        matrix = moments.pair_matrix(within, frequency, column) / scale / scale[:, None]
-        return matrix, moments.unclassed
+    def by_class(self, column: Hashable) -> ClassMoments:
+        if isinstance(self.moments, ClassMoments):
+            return self.moments
+        return self.source.reduce(partial(ClassMoments.of, column))
 
     def gaussian(self, divisor: float) -> Gaussian:
         moments, scaling = self.moments, self.scaling
@@ -168,17 +173,6 @@ class _ScaledRows:
         source = MemorySource(values=roots, private=True)
         rows = Rows(source, _unscaled(len(diagonal)), 1.0, len(roots), sparse=False)
         return Problem(None, rows, diagonal, noise + 1e-13 * diagonal.sum(), most)
-
-
-def _left_out(ordinary: Floats, filled: Floats) -> Floats:
-    """The positive part of the difference, in the variables' own deviations.
-
-    Those of the difference would not do: they are only rounding for a variable without gaps.
-    """
-    deviations = np.sqrt(ordinary.diagonal())
-    units = np.outer(deviations, deviations)
-    values, vectors = np.linalg.eigh(ratio(ordinary - filled, units))
-    return np.asarray((vectors * np.maximum(values, 0)) @ vectors.T * units)
 
 
 def _by_distance(
