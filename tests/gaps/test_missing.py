@@ -305,3 +305,14 @@ def test_rows_of_weight_zero_are_counted_in_a_note(table, options):
     fit = el.pca(table, weights=np.arange(80) % 4, supplementary_rows=[0, 1], **options)
     assert "Scored but not fitted: 19 rows of weight 0." in fit.notes
     assert not any("weight 0" in note for note in el.pca(table, **options).notes)
+
+
+def test_nearly_empty_rows_of_a_wide_table_take_no_variance_away():
+    ratios = []
+    for seed in range(8):
+        table = factor_table(90, 150, seed=seed)
+        complete = np.linalg.eigvalsh(np.cov(table.T))[::-1]
+        table[:30, 1:] = np.nan
+        found = eigenvalues(el.pca(table, scale="none"))
+        ratios.append([*found[:2] / complete[:2], found[3:].sum() / complete[3:].sum()])
+    np.testing.assert_allclose(np.mean(ratios, axis=0), 1, 0.08)

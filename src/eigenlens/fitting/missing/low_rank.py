@@ -4,16 +4,17 @@ The loadings are treated as uncertain (variational Bayes). Taken as known, a wea
 single out one row and fill its gaps with wild values.
 
 The result is a complete stand-in for the table, which any route can decompose. It holds the
-fitted factors, and the observed residuals enlarged to make up for those that the gaps hide.
+fitted factors and the observed residuals, both enlarged to make up for what the gaps hide.
 """
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from eigenlens.arrays import Floats, ratio
-from eigenlens.data.moments import Moments, moments_of
+from eigenlens.data.moments import moments_of
 from eigenlens.data.scaling import Scaling
 from eigenlens.data.source import Source
 from eigenlens.fitting.missing.acceleration import fixed_point
@@ -108,21 +109,27 @@ def settled(rows: GappedRows, loadings: Floats, noise: float) -> tuple[Factors, 
 def stand_in(rows: GappedRows, factors: Factors) -> Source:
     """Complete rows in original units, with the means and variances that EM expects."""
 
-    def sums(run: Run) -> tuple[Moments, Floats, Floats]:
-        fitted, residuals = factors.split(run)
+    def sums(run: Run) -> tuple[Any, ...]:
+        means, covariances = factors.latent(run)
+        fitted = means @ factors.loadings.T
+        residuals = (run.values - fitted) * ~run.gaps
         squares = (run.weights @ np.square(part) for part in (residuals, _evened(run, residuals)))
-        return moments_of(fitted + residuals, run.weights, full=False), *squares  # type: ignore[return-value]
+        # Rows with few values have shrunken factors, so their gaps hide more than noise.
+        doubts = (run.gaps.T * run.weights) @ covariances.reshape(len(means), factors.rank**2)
+        shrunk = np.vecdot(doubts, _outer_products(factors.loadings[:, 1:]))
+        return moments_of(fitted + residuals, run.weights, full=False), shrunk, *squares
 
-    filled, squares, evened_squares = rows.total(sums)
+    filled, shrunk, squares, evened_squares = rows.total(sums)
     hidden = ratio(squares, rows.observed_freedom) * rows.freedom - squares
     gain = np.sqrt(ratio(squares + hidden, evened_squares))
+    fitted_gain = np.sqrt(1 + ratio(shrunk, np.maximum(filled.squares - squares, 0)))
 
     def enlarged(run: Run) -> Floats:
         fitted, residuals = factors.split(run)
-        return fitted + _evened(run, residuals) * gain
+        return fitted * fitted_gain + _evened(run, residuals) * gain
 
     (found,) = rows.total(lambda run: (moments_of(enlarged(run), run.weights, full=False),))
-    stretch = np.sqrt(ratio(np.maximum(filled.squares + hidden, 0), found.squares))
+    stretch = np.sqrt(ratio(np.maximum(filled.squares + hidden + shrunk, 0), found.squares))
     standard = rows.standard
     varying = standard.spread > 0
     return rows.mapped(
