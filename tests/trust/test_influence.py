@@ -151,3 +151,13 @@ def test_gaps_are_treated_anew_in_each_refit(missing):
     assert_close(fit.influence(), by_refitting(rows, 2, missing=missing), 1e-5)
     intervals, values = fit.bootstrap(20).eigenvalues, fit.variance["eigenvalue"][:2]
     assert ((intervals["low"] < values) & (values < intervals["high"])).all()
+
+
+def test_screening_leading_components_sees_turns_towards_the_next_ones():
+    rows = factor_table(700, 520)
+    fit = el.pca(sparse.csr_array(rows), n_components=2)
+    assert fit.rank is None
+    table = fit.influence()
+    some = table.index[~table["exact"]][:6]
+    expected = np.asarray(by_refitting(rows, 2, some, scale="none"))[:, -1]
+    np.testing.assert_allclose(table["angle"][some], expected, 0.05)

@@ -14,10 +14,6 @@ from eigenlens.model.projection import completed
 from eigenlens.model.record import Model
 
 
-def operations_per_row(model: Model) -> int:
-    return model.spectrum.eigenvectors.size * model.n_components
-
-
 def estimated_effects(model: Model, total_weight: float, block: Block) -> Floats:
     """Rows x the change of each retained eigenvalue, and the angle in degrees."""
     basis, k = model.basis, model.n_components

@@ -11,7 +11,9 @@ from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block, concatenate
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.decompose import AtMost
 from eigenlens.fitting.refit import Sums, left_out, refit, refit_without_each
+from eigenlens.fitting.run import keeping
 from eigenlens.methods.reweighting import (
     counted_rows,
     refit_operations,
@@ -20,7 +22,7 @@ from eigenlens.methods.reweighting import (
     warm_starts,
 )
 from eigenlens.methods.stability.comparing import components_of, matched, subspace_angles
-from eigenlens.methods.stability.first_order import estimated_effects, operations_per_row
+from eigenlens.methods.stability.first_order import estimated_effects
 from eigenlens.model.record import Model
 from eigenlens.threads import in_threads
 
@@ -31,6 +33,7 @@ SCREEN_OPERATIONS = 1e12
 LEADING_ROWS = 100
 LEADING_WHOLE_REFITS = 5
 ROWS_PER_TASK = 1000
+FURTHER_COMPONENTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +82,9 @@ def influence(analysis: Analysis) -> Influence:
     if exact:
         rows = counted_rows(analysis)
     else:
+        model = _for_screening(analysis)
         cheap = by_moments and analysis.matrix is not None and len(model.variables) <= 500
-        rows = _leading_rows(analysis, LEADING_ROWS if cheap else LEADING_WHOLE_REFITS)
+        rows = _leading_rows(analysis, model, LEADING_ROWS if cheap else LEADING_WHOLE_REFITS)
     if exact and by_moments:
         effects = _of_all_rows(model, rows, training.source.threads)
     elif exact and warm_starts(model) and model.basis.method.pairs is None:
@@ -164,19 +168,31 @@ def _refitted(analysis: Analysis, row: Block) -> Floats:
     return _effects(model, *components_of(model, reweighted(analysis, weigh), model.n_components))
 
 
-def _leading_rows(analysis: Analysis, count: int) -> Block:
-    """The rows that the first-order formula says turn the components or move an eigenvalue most."""
+def _for_screening(analysis: Analysis) -> Model:
+    """The model with the components after the retained ones, towards which those mostly turn."""
     training, model = analysis.require_rows("Influence"), analysis.model
     if model.basis.method.pairs is not None:
         raise InputError(
             f"With pair weights, influence refits for each row, up to {MOST_WHOLE_REFITS} rows. "
             "Name the rows in doubt to sensitivity instead."
         )
-    if training.moments.count * operations_per_row(model) > SCREEN_OPERATIONS:
+    (p, formed), k = model.spectrum.eigenvectors.shape, model.n_components
+    affordable = int(SCREEN_OPERATIONS / (training.moments.count * p * k))
+    if affordable < formed:
         raise InputError(
-            f"Screening {training.moments.count:,} rows of {len(model.variables):,} variables for "
+            f"Screening {training.moments.count:,} rows of {p:,} variables for "
             "influence would take many minutes. Keep fewer components, or use sensitivity."
         )
+    count = min(k + FURTHER_COMPONENTS, affordable, model.rank or affordable)
+    if count <= formed or model.overlaps is not None:
+        return model
+    more = keeping(analysis, AtMost(count)).model.spectrum
+    return replace(model, spectrum=replace(more, eigenvectors=more.eigenvectors[:, :count]))
+
+
+def _leading_rows(analysis: Analysis, model: Model, count: int) -> Block:
+    """The rows that the first-order formula says turn the components or move an eigenvalue most."""
+    training = analysis.require_rows("Influence")
     estimate = partial(estimated_effects, model, training.moments.weight)
 
     def highest(block: Block, sizes: Floats) -> tuple[Block, Floats]:
