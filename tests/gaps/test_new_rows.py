@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import eigenlens as el
+from eigenlens.cli import main
 from tests.support import A, assert_close, factor_table
 
 
@@ -93,3 +94,27 @@ def test_few_rows_still_fill_an_exact_relation_exactly():
     new[:, 0] = np.nan
     completed = el.pca(rows[:15], n_components=2).project(new).completed
     np.testing.assert_allclose(completed, rows[15:], atol=1e-5)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("on", ["scores", "data"])
+def test_a_fault_code_goes_to_the_cluster_on_its_side(on):
+    clusters = el.pca(factor_table(50, 4) / 100, n_components=2).cluster(4, on=on)
+    directions = np.vstack([np.eye(4), -np.eye(4), [1, np.nan, 0, 0], [-1, 0, np.nan, 0]])
+    assert clusters.assign(1.7e308 * directions).equals(clusters.assign(1e6 * directions))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [0.01, 1])
+def test_saved_results_take_fault_codes_quietly(unit, tmp_path):
+    rows = factor_table(50, 4) * unit
+    fit = el.pca(rows, n_components=2)
+    rotated, regression = fit.rotate(), fit.regress(np.arange(50.0))
+    new = np.vstack([rows[0], 1.7e308 * np.eye(4), [1.7e308, -1.7e308, np.nan, 0]])
+    assert_close(regression.predict(new)[:1], regression.fitted[:1])
+    assert_close(rotated.project(new)[:1], rotated.scores[:1])
+    fit.save(tmp_path / "model", rotated, regression, fit.cluster(3))
+    np.save(tmp_path / "new.npy", new)
+    assert (
+        main(["apply", str(tmp_path / "model"), str(tmp_path / "new.npy"), "--fail-on-alarm"]) == 3
+    )

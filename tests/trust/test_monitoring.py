@@ -140,13 +140,14 @@ def test_wide_rows_get_the_limit_of_refitting_without_each(scale, monkeypatch):
     assert found == pytest.approx(refitted, rel=0.01)
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_reading_that_overflows_is_an_alarm():
     rows = factor_table(30, 4) / 100
     new, largest = rows[:3].copy(), np.finfo(float).max
     new[0, 0], new[1], new[2, :2] = largest, [largest, -largest] * 2, [1e200, np.nan]
     found = el.pca(rows, n_components=2).monitor(new)
     assert found.table[ALARMS].all(axis=None)
+    assert found.q_by_variable.iloc[0, 0] == abs(found.t2_by_variable.iloc[0, 0]) == np.inf
     said = " ".join(found.summary().split())
     assert "3 of 3 rows raise an alarm" in said
     assert "over a million times its limit (x1: 100% of t2" in said

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, is_sparse
+from eigenlens.arrays import Floats, is_sparse, may_overflow
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.methods.monitoring.limits import Limits
@@ -35,6 +35,7 @@ class Outcome:
     tally: Tally | None
     """Its points also have their leading scores, in columns 0, 1, ..."""
 
+    @may_overflow
     def __add__(self, other: "Outcome") -> "Outcome":
         ranges = {
             name: np.array([a[0] + b[0], min(a[1], b[1]), max(a[2], b[2])])
@@ -113,6 +114,7 @@ def _unused(name: Hashable, taken: Mapping[Hashable, Any]) -> Hashable:
     return next(candidate for candidate in names if candidate not in taken)
 
 
+@may_overflow
 def _summarised(
     columns: Mapping[Hashable, Any],
 ) -> tuple[dict[Hashable, Floats], dict[Hashable, pd.Series]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Floats
+from eigenlens.arrays import Floats, may_overflow
 from eigenlens.model.record import Model
 
 
@@ -27,5 +27,6 @@ class Terms:
         variances = (turn * (model.score_covariance @ turn)).sum(axis=0)
         return cls(tuple(names), model.score_mean, turn / np.sqrt(variances))
 
+    @may_overflow
     def of(self, scores: Floats) -> Floats:
         return (scores - self.origin) @ self.turn

@@ -1,11 +1,13 @@
 """Rows as points, and the centres nearest to them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Indices, Values, dense
+from eigenlens.arrays import Floats, Indices, Values, dense, is_sparse, may_overflow
 from eigenlens.data.block import Block
+from eigenlens.data.census import refuse_infinities
 from eigenlens.model.projection import completed, project
 from eigenlens.model.record import Model
 from eigenlens.options import ClusterSpace
@@ -13,6 +15,8 @@ from eigenlens.options import ClusterSpace
 RUN_CELLS = 2**21
 CACHED_CELLS = 2**16
 FEW_GROUPS = 16
+# A fault code would overflow. Drawn in to this many scales, it is nearest to the same centre.
+FARTHEST = 1e153
 
 
 def dimensions(model: Model, on: ClusterSpace) -> int:
@@ -24,15 +28,19 @@ def runs(model: Model, on: ClusterSpace, block: Block) -> Iterator[Block]:
     return block.runs(RUN_CELLS // dimensions(model, on))
 
 
+@may_overflow
 def points_of(model: Model, on: ClusterSpace, block: Block) -> Floats:
-    if on == "scores":
-        with np.errstate(invalid="ignore"):
-            scores = model.basis.scaling.times(block.values, model.eigenvectors)
-        plain = model.overlaps is None and np.isfinite(scores).all()
-        return scores if plain else project(model, block).scores
-    points = model.basis.scaling.apply(block.values)
+    scaling, values = model.basis.scaling, block.values
+    points = scaling.times(values, model.eigenvectors) if on == "scores" else scaling.apply(values)
+    plain = points.min(initial=0) > -FARTHEST and points.max(initial=0) < FARTHEST
+    if plain and (on == "data" or model.overlaps is None):
+        return points
+    refuse_infinities(block, model.variables)
+    if not is_sparse(values):
+        reach = FARTHEST * scaling.scale
+        block = replace(block, values=values.clip(scaling.center - reach, scaling.center + reach))
     return (
-        points if np.isfinite(points).all() else model.basis.scaling.apply(completed(model, block))
+        project(model, block).scores if on == "scores" else scaling.apply(completed(model, block))
     )
 
 

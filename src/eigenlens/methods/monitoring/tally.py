@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, Indices, Mask, dense, ratio
+from eigenlens.arrays import Floats, Indices, Mask, dense, may_overflow, ratio
 from eigenlens.data.block import Block
 from eigenlens.fitting.refit import batches
 from eigenlens.methods.monitoring.limits import Limits
@@ -51,6 +51,7 @@ class Tally:
         )
 
 
+@may_overflow
 def tally(limits: Limits, block: Block, verdicts: Verdicts | None = None) -> Tally:
     """The tally of one block. Add those of a source in order."""
     verdicts = verdicts or judge(limits, block)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Floats, Mask
+from eigenlens.arrays import Floats, Mask, dense, may_overflow
 from eigenlens.data.block import Block
 from eigenlens.methods.monitoring.incomplete import gaps_in
 from eigenlens.methods.monitoring.limits import Limits
@@ -63,6 +63,7 @@ def verdict_columns(limits: Limits, block: Block, rows: Projected) -> dict[Hasha
     return dict(judge(limits, block, rows).columns().items())
 
 
+@may_overflow
 def t2_parts(model: Model, block: Block) -> Floats:
     """Rows x variables: z * (V Λ⁻¹ t). A variable that holds a row back has a negative part."""
     scaling = model.basis.scaling
@@ -73,11 +74,17 @@ def t2_parts(model: Model, block: Block) -> Floats:
     return scaled * ((scores / model.eigenvalues) @ model.eigenvectors.T)
 
 
+@may_overflow
 def q_parts(model: Model, block: Block) -> Floats:
     """Rows x variables: the squared residuals."""
-    return np.square(np.nan_to_num(projection.residuals(model, block)))
+    squares = np.square(projection.residuals(model, block))
+    # A gap has no part, and any other NaN comes from an overflow.
+    lost = np.isnan(squares)
+    squares[lost] = np.where(np.isnan(dense(block.values)[lost]), 0, np.inf)
+    return squares
 
 
+@may_overflow
 def _moved(model: Model, block: Block) -> Mask:
     set_aside = model.basis.schema.set_aside
     moved = np.zeros((len(block), len(set_aside)), bool)

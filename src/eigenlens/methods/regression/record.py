@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenlens.arrays import Floats, ratio
+from eigenlens.arrays import Floats, may_overflow, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.moments import Moments, moments_of
 from eigenlens.data.source import add_each
@@ -84,6 +84,7 @@ def regress(model: Model, response: Response, terms: Terms) -> RegressionRecord:
     return replace(record, notes=tuple(_notes(model, record)))
 
 
+@may_overflow
 def predict(model: Model, record: RegressionRecord, block: Block) -> Floats:
     """Gaps are filled as `project` fills them. The model may retain any number of components."""
     count, scaling = len(record.weights), model.basis.scaling
@@ -91,8 +92,7 @@ def predict(model: Model, record: RegressionRecord, block: Block) -> Floats:
         # The scores that NIPALS gives a row with gaps are not those of the filled row.
         scores = project(replace(model, n_components=count), block).scores
         return record.level + scores @ record.weights
-    with np.errstate(invalid="ignore"):
-        values = scaling.times(block.values, record.slopes[:, None])[:, 0]
+    values = scaling.times(block.values, record.slopes[:, None])[:, 0]
     if len(gappy := np.flatnonzero(~np.isfinite(values))):
         values[gappy] = scaling.apply(completed(model, block.rows(gappy))) @ record.slopes
     return record.level + values
