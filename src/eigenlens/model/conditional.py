@@ -70,7 +70,7 @@ class Gaussian:
     @property
     def _by_precision(self) -> bool:
         p, rank = self.factors.shape
-        return rank > 0 and p <= max(ALWAYS_BY_PRECISION, 2 * rank)
+        return bool(rank and p <= max(ALWAYS_BY_PRECISION, 2 * rank))
 
     @cached_property
     def _precision(self) -> Floats:
