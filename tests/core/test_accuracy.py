@@ -334,3 +334,21 @@ def test_fits_are_exact_with_and_without_tiles(monkeypatch, shape, order, tiled)
     vectors = fit.variables.eigenvectors.to_numpy()
     assert_close(centred.T @ (centred @ vectors) / (len(rows) - 1), vectors * truth, 1e-10)
     assert (vectors.max(axis=0) >= -0.999 * vectors.min(axis=0)).all()
+
+
+@pytest.mark.parametrize("shape", [(90, 8), (900, 700)])
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_an_uncentred_column_of_zeros_does_not_steer_a_rotation(shape, convert):
+    rows = np.random.default_rng(0).normal(size=shape) + 1
+    rows[:, 3] = 0
+    fit = el.pca(convert(rows), center=False, scale="none", n_components=2)
+    assert not fit.variables.eigenvectors.loc["x4"].any()
+
+    _, values, vectors = np.linalg.svd(rows, full_matrices=False)
+    points = values[0] * vectors[0] + 1j * values[1] * vectors[1]
+    directions = np.exp(1j * np.angle(points)) * rows.any(axis=0)
+    # Kaiser's closed form for two components.
+    angle = np.angle((directions**4).sum() - (directions**2).sum() ** 2 / shape[1]) / 4
+    turned = points * np.exp(-1j * angle) / np.sqrt(shape[0] - 1)
+    expected = np.sort(abs(np.c_[turned.real, turned.imag]))
+    np.testing.assert_allclose(np.sort(abs(fit.rotate().loadings.to_numpy())), expected, atol=1e-4)

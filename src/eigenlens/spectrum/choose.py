@@ -46,6 +46,13 @@ def allows_whole(problem: Problem) -> bool:
 
 
 def solve(problem: Problem, request: Request) -> Spectrum:
+    spectrum = _by_cheapest_route(problem, request)
+    # An uncentred column of zeros gets only rounding, which a rotation would stretch to length 1.
+    spectrum.eigenvectors[problem.diagonal == 0] = 0
+    return spectrum
+
+
+def _by_cheapest_route(problem: Problem, request: Request) -> Spectrum:
     rows, p = problem.rows, len(problem.diagonal)
     if problem.matrix is not None:
         few = not request.whole and p > SUBSET_ABOVE and _iteration_pays(p, request.most, False)
