@@ -178,3 +178,38 @@ def test_a_gap_among_categories(fit, size):
     )
     found = fit(data.to_csv(index=False, na_rep="NA"), size)
     assert list(found.supplementary.categories.scores.loc["sex"].index) == ["f", "m"]
+
+
+def assert_levels_of(found, name, levels):
+    rows = ((DATA - DATA.mean()) / DATA.std()).to_numpy()
+    scores = rows @ np.linalg.svd(rows, full_matrices=False)[2][0]
+    means = pd.Series(scores).groupby(levels).mean()
+    shown = found.supplementary.categories.scores.loc[name, "PC1"]
+    assert_fit_of(found, DATA)
+    np.testing.assert_allclose(abs(shown[means.index]), abs(means), atol=1e-10)
+
+
+def write_folder(folder, data):
+    for number, start in enumerate(range(0, ROWS, 600)):
+        part = data[start : start + 600].infer_objects()
+        part.to_parquet(folder / f"{number}.parquet", index=False)
+
+
+@pytest.mark.parametrize("options", [{}, {"supplementary": "state"}])
+def test_text_that_has_no_type_in_the_first_files(tmp_path, small_limits, options):
+    state = pd.Series(np.where(PLACE < 1300, None, np.where(PLACE % 3, "on", "off")), dtype=object)
+    write_folder(tmp_path, DATA.assign(state=state))
+    assert_levels_of(el.pca(tmp_path, **options), "state", state)
+
+
+def test_sorted_codes_that_begin_like_numbers(tmp_path, small_limits):
+    codes = pd.Series(np.where(PLACE < 2390, (1 + PLACE // 200).astype(str), "X"))
+    write_folder(tmp_path, DATA.assign(chromosome=codes))
+    assert_levels_of(el.pca(tmp_path, categories="chromosome"), "chromosome", codes)
+
+
+def test_a_late_word_among_numbers_stored_as_text(tmp_path, small_limits):
+    data = DATA.assign(d=DATA["d"].astype(str).mask(PLACE == 2000, "broken"))
+    data.to_parquet(tmp_path / "t.parquet", row_group_size=600)
+    with pytest.raises(el.InputError, match="Row 2000, column 'd': 'broken'"):
+        el.pca(tmp_path / "t.parquet")

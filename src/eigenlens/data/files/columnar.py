@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import pandas as pd
 import pyarrow as pa
 
+from eigenlens.data.confirming import spread_over
 from eigenlens.data.files import limits
 from eigenlens.data.files.batches import Arrow, Run, feather_runs, open_parquet, parquet_runs
 from eigenlens.data.files.names import unique_names
@@ -43,8 +44,8 @@ def read_columnar(source: Opened, options: ReadOptions) -> Table:
         return replace(table, path=source.name, notes=(*notes, *renamed, *table.notes))
     parts = [_Part(run, form, keys[run.file]) for run in runs]
     sample = _first_rows(parts, [*form.columns, *keys[files[0]]])
-    table = numbers_from_text(sample, options.decimal)
-    in_text = tuple(sample.columns[(sample.dtypes != table.frame.dtypes).to_numpy()])
+    table = _typed(sample, parts, options.decimal)
+    in_text = tuple(_converted(sample, table))
     parts = [replace(part, in_text=in_text, decimal=options.decimal) for part in parts]
     return replace(table, parts=parts, path=source.name, notes=(*notes, *table.notes))
 
@@ -96,7 +97,16 @@ def _survey(files: list[Opened], keys: dict[Opened, Any]) -> tuple[list[Run], in
                     f"{quoted(file.name.name)} and {quoted(files[0].name.name)} differ in "
                     f"{named(sorted(odd))}. The files of a folder need the same columns and types."
                 )
+            shared = _completed(shared, schema)
     return runs, cells, shared
+
+
+def _completed(schema: Any, other: Any) -> Any:
+    """A column that is empty in one file may have no type there, so it takes that of another."""
+    for place, kind in enumerate(schema.types):
+        if pa.types.is_null(kind):
+            schema = schema.set(place, other.field(schema[place].name))
+    return schema
 
 
 def _differ(one: Any, other: Any) -> bool:
@@ -134,6 +144,24 @@ def _first_rows(parts: Sequence["_Part"], names: list[str]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=plain).iloc[: limits.SAMPLE_ROWS].copy()
 
 
+def _typed(sample: pd.DataFrame, parts: Sequence["_Part"], decimal: str | None) -> Table:
+    """Sorted codes, such as 1 to 22 and then X, begin like numbers that are stored as text."""
+    table = numbers_from_text(sample, decimal)
+    if not (names := _converted(sample, table)):
+        return table
+    spread = [parts[number] for number in spread_over(len(parts))]
+    cells = pd.concat([part.numbered(part(names)) for part in spread])
+    seen = numbers_from_text(cells, decimal)
+    words = [name for name in names if name not in _converted(cells, seen)]
+    table = numbers_from_text(sample.drop(columns=words), decimal)
+    frame = pd.concat([table.frame, sample[words]], axis=1)[sample.columns]
+    return replace(table, frame=frame, faults={**table.faults, **seen.faults})
+
+
+def _converted(frame: pd.DataFrame, table: Table) -> list[str]:
+    return list(frame.columns[(frame.dtypes != table.frame.dtypes).to_numpy()])
+
+
 @dataclass(frozen=True, eq=False)
 class _Form:
     """How stored columns become a frame."""
@@ -143,6 +171,8 @@ class _Form:
     """The columns in which pandas stored its index."""
     counter: dict[str, Any] | None
     """Or the start, step and name of an index that counts."""
+    types: dict[str, Any]
+    """Of the columns that hold no numbers."""
 
     @classmethod
     def of(cls, schema: Any, several: bool) -> "_Form":
@@ -152,7 +182,9 @@ class _Form:
         counter = next((each for each in stored if isinstance(each, dict) and not several), None)
         if counter and (counter["start"], counter["step"], counter["name"]) == (0, 1, None):
             counter = None
-        return cls(columns, [name for name in hidden if name != "__null_dask_index__"], counter)
+        index = [name for name in hidden if name != "__null_dask_index__"]
+        others = (f for f in schema if not _is_number(f.type) and not pa.types.is_null(f.type))
+        return cls(columns, index, counter, {field.name: field.type for field in others})
 
     @cached_property
     def _wanted(self) -> set[str]:
@@ -164,7 +196,8 @@ class _Form:
         )
         for position, field in enumerate(table.schema):
             if pa.types.is_decimal(field.type) or pa.types.is_null(field.type):
-                table = table.set_column(position, field.name, table[position].cast(pa.float64()))
+                kind = self.types.get(field.name, pa.float64())
+                table = table.set_column(position, field.name, table[position].cast(kind))
         frame = table.to_pandas(
             ignore_metadata=True, use_threads=False, types_mapper=exact_types(table)
         )
@@ -198,8 +231,11 @@ class _Part:
             table = self.run.read(stored or self.form.columns[:1])
             frame = self.form.frame(table, self.keys, self.run.first_row)[list(names)]
         if in_text := [name for name in self.in_text if name in frame]:
-            text = frame[in_text]
-            if isinstance(text.index, pd.RangeIndex) and not self.form.counter:
-                text.index += self.run.first_row or 0
-            frame[in_text] = strict_numbers(text, self.decimal)
+            frame[in_text] = strict_numbers(self.numbered(frame[in_text]), self.decimal)
+        return frame
+
+    def numbered(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """This part's rows under their numbers in the file, for a message."""
+        if isinstance(frame.index, pd.RangeIndex) and not self.form.counter:
+            return frame.set_axis(frame.index + (self.run.first_row or 0))
         return frame
