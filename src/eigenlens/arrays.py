@@ -32,6 +32,13 @@ def dense(values: Values) -> NDArray[Any]:
     return np.asarray(values.toarray() if is_sparse(values) else values)
 
 
+def native(values: Any) -> Any:
+    """An array or Series in this machine's byte order, which pandas needs and FITS files lack."""
+    if getattr(values.dtype, "isnative", True):
+        return values
+    return values.astype(values.dtype.newbyteorder("="))
+
+
 def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
     """Divide, with 0 wherever the denominator is 0: a part of nothing is nothing."""
     result = np.zeros(np.broadcast_shapes(np.shape(numerator), np.shape(denominator)))

@@ -303,3 +303,20 @@ def test_flags_and_dates_that_a_file_spells_out_can_be_analysed(suffix, tmp_path
     expected = el.pca(numbers)
     assert_close(el.pca(path, columns=list(frame)).variables.center, expected.variables.center)
     assert_close(expected.project(path).scores, expected.observations.scores)
+
+
+@pytest.mark.parametrize("form", ["array", "records", "classes"])
+def test_columns_of_the_other_byte_order_take_any_role(form):
+    rows = np.random.default_rng(0).normal(size=(30, 4))
+    rows[:, 3] = np.arange(30) % 3
+    swapped = rows.astype(rows.dtype.newbyteorder())
+    data, options = {
+        "array": (swapped, {"categories": "x4"}),
+        "records": (np.rec.fromarrays(swapped.T, names="x1,x2,x3,x4"), {"categories": "x4"}),
+        "classes": (rows[:, :3], {"classes": swapped[:, 3], "within": 1}),
+    }[form]
+    fit = el.pca(data, scale="none", n_components=1, supplementary_rows=[0], **options)
+    centred = rows[1:, :3] - rows[1:, :3].mean(axis=0)
+    scores = centred @ np.linalg.svd(centred)[2][0]
+    means = [scores[rows[1:, 3] == level].mean() for level in range(3)]
+    np.testing.assert_allclose(abs(fit.supplementary.categories.scores["PC1"]), np.abs(means))

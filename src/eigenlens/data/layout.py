@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, dense
+from eigenlens.arrays import Floats, dense, native
 from eigenlens.data.block import Block
 from eigenlens.data.guesses import has_own_index
 from eigenlens.data.long_integers import exact_values
@@ -163,7 +163,7 @@ class ArrayLayout:
         roles = self.roles
 
         def taken(names: Sequence[Hashable]) -> Any:
-            return dense(block.values[:, [self._places[name] for name in names]])
+            return native(dense(block.values[:, [self._places[name] for name in names]]))
 
         result = block.variables(np.array([self._places[name] for name in roles.variables]))
         if roles.label is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Mask
+from eigenlens.arrays import Mask, native
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
@@ -93,7 +93,7 @@ def _own_copy(values: Any, option: str, kind: Any) -> Any:
             array = np.array(values, object)
     except (ValueError, TypeError) as error:
         raise InputError(f"{option} must be a column's name or numbers: {error}.") from error
-    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+    return native(array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array)
 
 
 def _by_label(series: pd.Series, block: Block) -> Any:
