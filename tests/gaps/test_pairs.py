@@ -251,3 +251,11 @@ def test_gaps_in_the_column_that_parts_the_classes_leave_them_apart(chances, opt
     complete = el.pca(table, **options)
     table[random.random(3000) < np.take(chances, codes), 0] = np.nan
     np.testing.assert_allclose(eigenvalues(el.pca(table, **options)), eigenvalues(complete), 0.04)
+
+
+def test_copies_of_a_row_with_gaps_are_no_pair():
+    table = with_gaps(factor_table(60, 200), 0.01)
+    options = {"pair_weights": "inverse-square", "n_components": 2}
+    fit = el.pca(table, weights=WEIGHTS, weight_kind="frequency", **options)
+    repeated = el.pca(np.repeat(table, WEIGHTS, axis=0), **options)
+    assert_close(eigenvalues(fit)[:2], eigenvalues(repeated)[:2], 1e-3)

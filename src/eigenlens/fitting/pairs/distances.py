@@ -29,7 +29,7 @@ def over_all_pairs(
     rows, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     doubts, weights = doubts[first], np.bincount(copy_of, weights).astype(np.float64)
     rows = rows - np.median(rows, axis=0)
-    n, lengths = len(rows), np.einsum("ij,ij->i", rows, rows) + doubts
+    n, lengths = len(rows), np.einsum("ij,ij->i", rows, rows)
     step = max(TILE_CELLS // n, 32)
 
     def sums(start: int) -> tuple[Floats, Floats, Floats]:
@@ -42,6 +42,8 @@ def over_all_pairs(
         close = squares <= np.multiply(sizes, CLOSE, out=sizes)
         places = np.nonzero(close) if close.any() else np.zeros((2, 0), np.intp)
         squares[close] = np.inf
+        if doubts.any():
+            squares += doubts[run, None] + doubts[later]
         scatter, total = _of_pairs(
             rows, doubts, weights, places[0] + start, places[1] + start, power
         )
