@@ -161,3 +161,14 @@ def test_screening_leading_components_sees_turns_towards_the_next_ones():
     some = table.index[~table["exact"]][:6]
     expected = np.asarray(by_refitting(rows, 2, some, scale="none"))[:, -1]
     np.testing.assert_allclose(table["angle"][some], expected, 0.05)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+def test_screening_refits_the_few_rows_that_hold_a_variable():
+    rows = factor_table(600, 6)
+    rows[5:, 0] = np.nan
+    table = el.pca(rows, n_components=2).influence()
+    expected = by_refitting(rows, 2, range(5))
+    worst = np.argsort(expected[:, -1])[-3:]
+    assert table["exact"][worst].all()
+    assert_close(table.iloc[worst, :3], expected[worst], 1e-3)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from eigenlens.arrays import Floats, Indices
+from eigenlens.arrays import EPSILON, Floats, Indices
 from eigenlens.data.block import Block, concatenate
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
@@ -194,13 +194,19 @@ def _leading_rows(analysis: Analysis, model: Model, count: int) -> Block:
     """The rows that the first-order formula says turn the components or move an eigenvalue most."""
     training = analysis.require_rows("Influence")
     estimate = partial(estimated_effects, model, training.moments.weight)
+    seen = np.maximum(1 - model.basis.statistics.gaps / (model.basis.n_observations or 1), EPSILON)
 
     def highest(block: Block, sizes: Floats) -> tuple[Block, Floats]:
-        kept = np.sort(np.argsort(-sizes, kind="stable")[:count])
+        kept = np.unique(np.argsort(-sizes, axis=0, kind="stable")[:count])
         return replace(block.rows(kept), extras=None), sizes[kept]
 
     def look(block: Block) -> tuple[Block, Floats]:
-        return highest(block, _sizes(model, estimate(block)))
+        sizes = _sizes(model, estimate(block))[:, None]
+        if model.has_gaps:
+            # The formula misses that a variable with few values rests on the rows that hold them.
+            scarcity = np.where(np.isnan(block.values), 1, 1 / seen).max(axis=1, keepdims=True)
+            sizes = np.hstack([sizes, sizes * scarcity])
+        return highest(block, sizes)
 
     return training.source.reduce(
         look, lambda a, b: highest(concatenate([a[0], b[0]]), np.concatenate([a[1], b[1]]))
