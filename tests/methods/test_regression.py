@@ -249,3 +249,14 @@ def test_bad_responses(y, message):
     fit = el.pca(pd.DataFrame(A, columns=["a", "b"]).assign(kind=list("uuvv")))
     with pytest.raises(el.InputError, match=message):
         fit.regress(y)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+def test_gaps_filled_once_validate_the_components_of_the_fit():
+    rows = factor_table(21_000, 6, noise=2)
+    y = rows[:, 0] + rows[:, 3]
+    rows[2000:, 0] = np.nan
+    fit = el.pca(rows, n_components=4)
+    # With so many rows, held-out errors are those of the fitted rows.
+    fitted = [fit.regress(y, count).sigma for count in range(1, 5)]
+    np.testing.assert_allclose(fit.regress(y).cross_validation().to_numpy()[1:], fitted, 0.003)

@@ -91,7 +91,9 @@ class Validation:
         if by_rows:
             return self._root_mean(self._through_rows(count, number))
         basis = model.basis
-        learner = Learner(basis, partial(scaled_rows, model), partial(_solve, basis, count))
+        learner = Learner(
+            basis, partial(scaled_rows, model), partial(_solve, basis, count, self._hidden)
+        )
         return self._root_mean(self.assess([learner, *rivals], number)[0].held_out)
 
     def assess(self, learners: Sequence[Learner], number: int | None) -> list[Assessment]:
@@ -105,6 +107,17 @@ class Validation:
         """Fitted to all rows, which an assessment with any folds has done."""
         done = (n for n, known in self._assessments.items() if known.keys() >= set(learners))
         return [found.equations for found in self.assess(learners, next(done, 0))]
+
+    @cached_property
+    def _hidden(self) -> Floats | None:
+        """For each unit of weight, the scatter that the fit has and its filled rows lack."""
+        model, source = self.analysis.model, self.response.source
+        if not model.has_gaps or (matrix := self.analysis.matrix) is None:
+            return None
+        filled = source.reduce(lambda block: moments_of(completed(model, block), block.weights))
+        divisor = filled.divisor(model.basis.method.ddof, model.basis.method.weights == "frequency")
+        hidden = matrix - model.basis.scaling.matrix(filled, divisor)
+        return np.pad(hidden * divisor / filled.weight, (0, 1))
 
     @cached_property
     def _assessments(self) -> dict[int | None, dict[Learner, Assessment]]:
@@ -174,7 +187,12 @@ def best_count(rmsep: Floats) -> int:
     return 1 + int(np.argmax(rmsep[1:] <= rmsep[1:].min() + 1e-9 * rmsep[0]))
 
 
-def _solve(basis: Basis, count: int, everything: Sums, answering: Sums) -> Floats:
+def _solve(
+    basis: Basis, count: int, hidden: Floats | None, everything: Sums, answering: Sums
+) -> Floats:
+    if hidden is not None:
+        scatter = everything.scatter + everything.weight[:, None, None] * hidden
+        everything = replace(everything, scatter=scatter)
     return on_components(refit(basis, everything, count), answering)
 
 
