@@ -248,3 +248,14 @@ def test_what_cannot_be_monitored_says_why():
         el.pca(A).monitor(confidence=95)
     with pytest.raises(el.InputError, match=r"mean confidence=0\.99"):
         el.pca(A).monitor(0.99)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+def test_wide_rows_that_lack_the_large_variables_do_not_narrow_the_limit_for_q():
+    rates = []
+    for seed in range(6):
+        rows = factor_table(1060, 100, seed=seed) * np.logspace(4, -4, 100)
+        rows[:30, :50] = np.nan
+        fit = el.pca(rows[:60], n_components=3, scale="none")
+        rates.append(fit.monitor(rows[60:]).table["q_alarm"].mean())
+    assert 0.02 < np.mean(rates) < 0.08

@@ -50,12 +50,17 @@ class Incomplete:
         return t2 * parts[0, which], q * parts[1, which]
 
     def as_if_complete(self, gaps: Mask, q: Floats) -> Floats:
-        """The q of a complete row that lies as many deviations from its mean."""
+        """The q of a complete row that lies as many deviations from its mean.
+
+        NaN for a wide row that measures too little of q to tell.
+        """
         if self._conditional:
             (_, powers), which = self._powers(gaps)
             mean, variance = np.maximum(powers[:2, which] / powers[:2, :1], LEAST_PART)
         else:
-            mean = variance = self._measured_part(gaps)
+            basis, part = self.model.basis, self._measured_part(gaps)
+            usual = self._measured_part(basis.statistics.gaps / (basis.n_observations or 1))
+            mean = variance = np.where(part < usual / 2, np.nan, part)
         total = self.model.residual_variance
         return np.asarray(np.maximum(total + (q - total * mean) / np.sqrt(variance), 0))
 
@@ -65,7 +70,7 @@ class Incomplete:
         n, p = self.model.basis.n_effective or np.inf, len(self.model.variables)
         return bool(p <= MOST_VARIABLES and p <= n - 2)
 
-    def _measured_part(self, gaps: Mask) -> Floats:
+    def _measured_part(self, gaps: Mask | Floats) -> Floats:
         left = np.maximum(self.model.basis.diagonal - np.square(self.model.loadings).sum(axis=1), 0)
         return np.asarray(np.maximum(1 - gaps @ left / (left.sum() or 1), LEAST_PART))
 

@@ -25,7 +25,8 @@ class Spread:
 
     @classmethod
     def of(cls, model: Model, q: Floats, weights: Floats) -> "Spread":
-        relative = q / model.residual_variance
+        known = ~np.isnan(q)
+        relative, weights = q[known] / model.residual_variance, weights[known]
         roots = relative ** (1 / ROOT) - 1
         powers = np.array([weights @ roots**power for power in range(4)])
         rows = powers[0] if model.basis.method.weights == "frequency" else np.count_nonzero(weights)
@@ -64,7 +65,7 @@ class Spread:
 
 
 def q_as_if_complete(model: Model, block: Block, new_rows: bool) -> Floats:
-    """Each row's q, on one footing whatever its gaps."""
+    """Each row's q, on one footing whatever its gaps, or NaN where they leave too little."""
     q = project(model, block).q
     incomplete, empty = gaps_in(block)
     if len(incomplete) and model.residual_variance:
