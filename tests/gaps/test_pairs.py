@@ -259,3 +259,16 @@ def test_copies_of_a_row_with_gaps_are_no_pair():
     fit = el.pca(table, weights=WEIGHTS, weight_kind="frequency", **options)
     repeated = el.pca(np.repeat(table, WEIGHTS, axis=0), **options)
     assert_close(eigenvalues(fit)[:2], eigenvalues(repeated)[:2], 1e-3)
+
+
+@pytest.mark.parametrize("kind", ["plain", "classes", "dense", "inverse-square"])
+@pytest.mark.parametrize("place", range(6))
+def test_a_constant_that_is_kept_has_no_say_in_filling(kind, place):
+    table, options = (
+        with_gaps(TABLE, 0.1),
+        {"center": False, "scale": "none", **KINDS.get(kind, {})},
+    )
+    fit, without = el.pca(np.insert(table, place, 0, axis=1), **options), el.pca(table, **options)
+    assert_close(eigenvalues(fit)[:3], eigenvalues(without)[:3], 0.01)
+    completed = np.delete(fit.observations.completed, place, axis=1)
+    assert_close(completed, without.observations.completed, 0.01)

@@ -28,6 +28,8 @@ class Gaussian:
     def of(cls, mean: Floats, covariance: Floats) -> "Gaussian":
         deviations, values, vectors = _correlation_eigenpairs(covariance)
         factors = vectors * np.sqrt(np.maximum(values, 0)) * deviations[:, None]
+        # Standardised, the rounding left in a constant would pass for an exact relation.
+        factors[covariance.diagonal() <= 0] = 0
         return cls(mean, factors, np.zeros(len(mean)))
 
     @property
