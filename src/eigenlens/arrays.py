@@ -1,15 +1,15 @@
 """Names for the kinds of array that the package passes around."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
 
-Values: TypeAlias = Any
+type Values = Any
 """Rows as the user stores them: a NumPy array of any numeric type, or a SciPy CSR array."""
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -39,7 +39,7 @@ def native(values: Any) -> Any:
     return values.astype(values.dtype.newbyteorder("="))
 
 
-def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
+def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
     """Divide, with 0 wherever the denominator is 0: a part of nothing is nothing."""
     result = np.zeros(np.broadcast_shapes(np.shape(numerator), np.shape(denominator)))
     return np.divide(numerator, denominator, out=result, where=np.not_equal(denominator, 0))

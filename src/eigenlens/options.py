@@ -3,24 +3,24 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, get_args
 
 from eigenlens.errors import InputError
 from eigenlens.words import suggestion
 
-Rule: TypeAlias = Literal[
+type Rule = Literal[
     "auto", "parallel", "variance", "kaiser", "elbow", "broken-stick", "majority", "all"
 ]
-NamedScale: TypeAlias = Literal["standard", "none", "pareto"]
-MissingMethod: TypeAlias = Literal["em", "nipals", "pairwise", "drop", "mean", "error"]
-WeightKind: TypeAlias = Literal["relative", "frequency"]
-NamedPairWeights: TypeAlias = Literal["inverse-distance", "inverse-square"]
-RotationMethod: TypeAlias = Literal["varimax", "quartimax", "promax", "oblimin"]
-Linkage: TypeAlias = Literal["ward", "single", "complete", "average", "centroid"]
-ClusterSpace: TypeAlias = Literal["scores", "data"]
+type NamedScale = Literal["standard", "none", "pareto"]
+type MissingMethod = Literal["em", "nipals", "pairwise", "drop", "mean", "error"]
+type WeightKind = Literal["relative", "frequency"]
+type NamedPairWeights = Literal["inverse-distance", "inverse-square"]
+type RotationMethod = Literal["varimax", "quartimax", "promax", "oblimin"]
+type Linkage = Literal["ward", "single", "complete", "average", "centroid"]
+type ClusterSpace = Literal["scores", "data"]
 
-PerVariable: TypeAlias = Mapping[Any, float] | Iterable[float]
-Names: TypeAlias = Iterable[Hashable] | Hashable
+type PerVariable = Mapping[Any, float] | Iterable[float]
+type Names = Iterable[Hashable] | Hashable
 
 DEFAULT_MIN_SHARE = 0.8
 
@@ -112,18 +112,18 @@ class Options(ReadOptions):
         self._check_retention()
         self._check_pairs()
         if isinstance(self.scale, str | bool):
-            check_choice("scale", self.scale, get_args(NamedScale))
+            check_choice("scale", self.scale, get_args(NamedScale.__value__))
         if isinstance(self.center, str) or not isinstance(self.center, Iterable):
             check_flag("center", self.center)
         check_choice("ddof", self.ddof, (0, 1))
-        check_choice("missing", self.missing, get_args(MissingMethod))
-        check_choice("weight_kind", self.weight_kind, get_args(WeightKind))
+        check_choice("missing", self.missing, get_args(MissingMethod.__value__))
+        check_choice("weight_kind", self.weight_kind, get_args(WeightKind.__value__))
         check_whole("seed", self.seed, least=0)
         if self.threads is not None:
             check_whole("threads", self.threads)
 
     def _check_retention(self) -> None:
-        check_choice("retain", self.retain, get_args(Rule))
+        check_choice("retain", self.retain, get_args(Rule.__value__))
         if self.n_components is not None:
             check_whole("n_components", self.n_components, hint="For a share, use min_share.")
             if self.retain != "auto" or self.min_share is not None:
@@ -141,7 +141,7 @@ class Options(ReadOptions):
 
     def _check_pairs(self) -> None:
         if isinstance(self.pair_weights, str):
-            check_choice("pair_weights", self.pair_weights, get_args(NamedPairWeights))
+            check_choice("pair_weights", self.pair_weights, get_args(NamedPairWeights.__value__))
         if self.classes is not None and self.pair_weights is not None:
             raise InputError("classes and pair_weights both weight the pairs. Give one of them.")
         if not isinstance(self.within, Real) or not 0 <= self.within < float("inf"):

@@ -1,7 +1,6 @@
 """One table with different things around it, and tables that only look as if they had them."""
 
-import bz2
-import lzma
+from compression import bz2, lzma, zstd
 from pathlib import Path
 
 import numpy as np
@@ -251,7 +250,7 @@ def test_a_stale_total_is_pointed_out(read, label):
 
 def test_a_small_table_at_the_side(read):
     side = [",,what,value", ",,mean,4.5", ",,n,14", *[",,,"] * 12]
-    table = read(text(map(str.__add__, [HEADER, *ROWS], side)))
+    table = read(text(map(str.__add__, [HEADER, *ROWS], side, strict=True)))
     assert list(table.frame.select_dtypes("number")) == list(DATA)
 
 
@@ -317,7 +316,7 @@ def test_repeated_names_over_repeated_answers_are_one_level(read):
     assert len(read("a,a,b,b\n1,2,1,2\n3,1,2,2\n2,3,1,3\n1,1,3,1").frame) == 4
 
 
-@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress])
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress, zstd.compress])
 def test_packed_text(read, pack):
     np.testing.assert_array_equal(read(pack(CLEAN.read_bytes())).frame[DATA.columns], DATA)
 

@@ -113,11 +113,11 @@ class Fit(Result):
         """`intercept` and variables x components: score = intercept + values @ coefficients."""
         return components.equations(self._analysis.model)
 
-    def keep(self, k: int) -> "Fit":
+    def keep(self, k: int) -> Fit:
         """The same fit with `k` components."""
         return Fit(keeping(self._analysis, k))
 
-    def rename(self, names: Mapping[Hashable, Hashable]) -> "Fit":
+    def rename(self, names: Mapping[Hashable, Hashable]) -> Fit:
         """The same fit with named components: `fit.rename({"PC1": "size"})`."""
         return Fit(renaming(self._analysis, names), self.saved)
 
@@ -142,7 +142,7 @@ class Fit(Result):
         """
         return influence_table(self._analysis, influence(self._analysis))
 
-    def sensitivity(self, drop: Any = None) -> "Sensitivity[Fit]":
+    def sensitivity(self, drop: Any = None) -> Sensitivity[Fit]:
         """Refit without the rows labelled `drop`, or else the influential ones, and compare."""
         found = sensitivity(self._analysis, drop)
         return Sensitivity(found, Fit(found.after), _recipe=self._by("sensitivity", drop=drop))
@@ -153,7 +153,7 @@ class Fit(Result):
         recipe = self._by("bootstrap", draws=draws, confidence=confidence, seed=seed)
         return Bootstrap(found, self._analysis.path, _recipe=recipe)
 
-    def rotate(self, method: RotationMethod = "varimax", normalize: bool = True) -> "Rotation":
+    def rotate(self, method: RotationMethod = "varimax", normalize: bool = True) -> Rotation:
         """Turn the retained components so that each follows a few variables.
 
         "varimax" and "quartimax" keep them uncorrelated; "promax" and "oblimin" do not.
@@ -168,7 +168,7 @@ class Fit(Result):
 
     def regress(
         self, y: Any, n_components: int | Literal["cv"] | None = None, standardized: bool = False
-    ) -> "Regression":
+    ) -> Regression:
         """Regress `y`, a supplementary column's name or a value for each row, on the scores.
 
         It uses the retained components, or `n_components`; "cv" has cross-validation choose.
@@ -181,7 +181,7 @@ class Fit(Result):
 
     def cluster(
         self, n_clusters: int | None = None, method: Linkage = "ward", on: ClusterSpace = "scores"
-    ) -> "Clusters":
+    ) -> Clusters:
         """Group the rows by agglomeration, on their retained "scores" or the scaled "data".
 
         `method` is "ward", "single", "complete", "average" or "centroid". Without `n_clusters`,

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from eigenlens.api.regression import Regression
 
 
-def plotly_figure(figure: Figure) -> "go.Figure":
+def plotly_figure(figure: Figure) -> go.Figure:
     """One of our plain figures as Plotly's own object, for a notebook or for changing it."""
     from plotly.graph_objects import Figure as PlotlyFigure
 
@@ -39,7 +39,7 @@ class Plots:
     def __repr__(self) -> str:
         return f"<Plots: {', '.join(name for name in dir(type(self)) if name[0] != '_')}>"
 
-    def scree(self, n_components: int | None = None) -> "go.Figure":
+    def scree(self, n_components: int | None = None) -> go.Figure:
         """Eigenvalues and cumulative share, with the thresholds of the retention rules."""
         if n_components is not None:
             check_whole("n_components", n_components)
@@ -53,7 +53,7 @@ class Plots:
         color: Any = None,
         ellipses: float | None = 0.95,
         labels: int | None = None,
-    ) -> "go.Figure":
+    ) -> go.Figure:
         """The rows on two components, with supplementary rows and category centres marked.
 
         `color` is a supplementary column, a variable, "cos2", or a value for each row.
@@ -62,7 +62,7 @@ class Plots:
         """
         return plotly_figure(self._ordination.scores(x, y, color, ellipses, labels))
 
-    def circle(self, x: Hashable = 1, y: Hashable | None = None) -> "go.Figure":
+    def circle(self, x: Hashable = 1, y: Hashable | None = None) -> go.Figure:
         """Each variable's correlations with two components; supplementary ones are dashed."""
         return plotly_figure(self._ordination.circle(x, y))
 
@@ -74,7 +74,7 @@ class Plots:
         color: Any = None,
         scaling: Scaling = "distance",
         labels: int | None = None,
-    ) -> "go.Figure":
+    ) -> go.Figure:
         """Rows as points and variables as arrows. `color` and `labels` are as in `scores`.
 
         "distance" scaling draws scores and eigenvectors, which keeps the distances between rows;
@@ -89,39 +89,39 @@ class Plots:
         z: Hashable | None = None,
         *,
         color: Any = None,
-    ) -> "go.Figure":
+    ) -> go.Figure:
         """A rotatable view of three components, with the plane of two and the 95% ellipsoid."""
         return plotly_figure(self._ordination.space(x, y, z, color))
 
-    def loadings(self, components: Names | None = None, *, kind: Kind | None = None) -> "go.Figure":
+    def loadings(self, components: Names | None = None, *, kind: Kind | None = None) -> go.Figure:
         """Of the retained components unless told: a "heatmap" or, for spectra, "lines"."""
         return plotly_figure(self._ordination.loadings(components, kind))
 
-    def contributions(self, component: Hashable = 1, *, of: str = "variables") -> "go.Figure":
+    def contributions(self, component: Hashable = 1, *, of: str = "variables") -> go.Figure:
         """The largest contributions to a component, of "variables" or of "observations"."""
         return plotly_figure(self._ordination.contributions(component, of))
 
-    def matrix(self) -> "go.Figure":
+    def matrix(self) -> go.Figure:
         """The correlations between the variables, with those that load alike together."""
         return plotly_figure(matrix_plot(self._fit))
 
-    def diagram(self, components: Names | None = None) -> "go.Figure":
+    def diagram(self, components: Names | None = None) -> go.Figure:
         """Each retained component, or each of `components`, linked to its main variables."""
         return plotly_figure(self._ordination.diagram(components))
 
-    def control(self, monitoring: Monitoring) -> "go.Figure":
+    def control(self, monitoring: Monitoring) -> go.Figure:
         """t2 and q of each row against their limits, for a result of `fit.monitor`."""
         if not isinstance(monitoring, Monitoring):
             raise InputError("plot.control takes the result of fit.monitor().")
         return plotly_figure(monitoring._figure())
 
-    def stability(self, result: Bootstrap | Sensitivity[Any]) -> "go.Figure":
+    def stability(self, result: Bootstrap | Sensitivity[Any]) -> go.Figure:
         """The loadings with their bootstrap intervals, or with and without some rows."""
         if not isinstance(result, Bootstrap | Sensitivity):
             raise InputError("plot.stability takes the result of fit.bootstrap or fit.sensitivity.")
         return plotly_figure(result._figure())
 
-    def dendrogram(self, clusters: "Clusters") -> "go.Figure":
+    def dendrogram(self, clusters: Clusters) -> go.Figure:
         """The tree of a result of `cluster`, coloured by cluster. A large one shows its top."""
         from eigenlens.api.clusters import Clusters
         from eigenlens.present.figures.clusters import dendrogram
@@ -130,7 +130,7 @@ class Plots:
             raise InputError("plot.dendrogram takes the result of fit.cluster().")
         return plotly_figure(dendrogram(clusters._tables))
 
-    def regression(self, regression: "Regression") -> "go.Figure":
+    def regression(self, regression: Regression) -> go.Figure:
         """For a result of `regress`: the response, and the residuals, against the fitted values."""
         from eigenlens.api.regression import Regression
         from eigenlens.present.figures.regression import regression_plot

@@ -32,7 +32,7 @@ class Result(ABC):
         """The files that the result comes from, which it must never be written over."""
         return []
 
-    def _document(self, *results: "Result") -> Document:
+    def _document(self, *results: Result) -> Document:
         sections = sections_of(self, *results)
         return Document(sections[0].title, sections)
 
@@ -40,19 +40,19 @@ class Result(ABC):
         """What was done and what was found, as plain text."""
         return terminal.render(self._sections())
 
-    def report(self, path: PathLike, *results: "Result") -> None:
+    def report(self, path: PathLike, *results: Result) -> None:
         """Write one HTML file that opens offline, with the sections of any further `results`."""
         from eigenlens.present.page.report import write_report
 
         write_report(self._guarded(path, results), path)
 
-    def export(self, path: PathLike, *results: "Result") -> None:
+    def export(self, path: PathLike, *results: Result) -> None:
         """Write all tables, also of any further `results`: .xlsx, .json, or a folder of CSV."""
         from eigenlens.present.export import write_tables
 
         write_tables(self._guarded(path, results), path)
 
-    def _guarded(self, path: object, results: "Sequence[Result]") -> Document:
+    def _guarded(self, path: object, results: Sequence[Result]) -> Document:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"Give the path to write to first, not a {type(path).__name__}.")
         document = self._document(*results)

@@ -87,7 +87,7 @@ class Rotation(Result):
         return self._tables.scores(self._views.observations)
 
     @cached_property
-    def plot(self) -> "RotatedPlots":
+    def plot(self) -> RotatedPlots:
         """Plotly figures: `circle`, `scores` and `loadings`."""
         return RotatedPlots(RotatedFigures(self._views, self._tables))
 
@@ -96,7 +96,7 @@ class Rotation(Result):
         rows = project_new(self._analysis, new, ReadOptions.from_keywords(reading))
         return self._tables.scores(rows)
 
-    def rename(self, names: Mapping[Hashable, Hashable]) -> "Rotation":
+    def rename(self, names: Mapping[Hashable, Hashable]) -> Rotation:
         """The same rotation with named components: `rotated.rename({"RC1": "speed"})`."""
         new = tuple(renamed(self._record.names, names))
         return replace(self, _record=replace(self._record, names=new))
@@ -134,7 +134,7 @@ class RotatedPlots:
     def __repr__(self) -> str:
         return "<RotatedPlots: circle, loadings, scores>"
 
-    def circle(self, x: Hashable = 1, y: Hashable | None = None) -> "go.Figure":
+    def circle(self, x: Hashable = 1, y: Hashable | None = None) -> go.Figure:
         """Each variable's standardised loadings on two components."""
         return plotly_figure(self._figures.circle(x, y))
 
@@ -146,10 +146,10 @@ class RotatedPlots:
         color: Any = None,
         ellipses: float | None = 0.95,
         labels: int | None = None,
-    ) -> "go.Figure":
+    ) -> go.Figure:
         """The rows on two components, with the options of `fit.plot.scores`."""
         return plotly_figure(self._figures.scores(x, y, color, ellipses, labels))
 
-    def loadings(self) -> "go.Figure":
+    def loadings(self) -> go.Figure:
         """A heat map of the standardised loadings, by main component; for spectra, plain lines."""
         return plotly_figure(self._figures.loadings())

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import pandas as pd
 
@@ -22,11 +21,10 @@ from eigenlens.present.sections.sensitivity import (
 from eigenlens.writing import PathLike
 
 # `Fit` makes these results, so it cannot be imported here.
-NewFit = TypeVar("NewFit")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sensitivity(Result, Generic[NewFit]):
+class Sensitivity[NewFit](Result):
     """A fit beside the same analysis without some rows. Angles are in degrees."""
 
     _found: Comparison

@@ -33,17 +33,15 @@ class TensorPlots:
     def __repr__(self) -> str:
         return "<TensorPlots: factors, scores, scree>"
 
-    def factors(self, axis: int | None = None) -> "go.Figure":
+    def factors(self, axis: int | None = None) -> go.Figure:
         """A curve for each component along the array's axis 1, 2, ..., or a panel for each axis."""
         return plotly_figure(factor_plot(self._model, axis))
 
-    def scores(
-        self, x: Hashable = 1, y: Hashable | None = None, *, color: Any = None
-    ) -> "go.Figure":
+    def scores(self, x: Hashable = 1, y: Hashable | None = None, *, color: Any = None) -> go.Figure:
         """The observations on two components. `color` has a category or number for each."""
         return plotly_figure(tensor_score_plot(self._model, x, y, color))
 
-    def scree(self) -> "go.Figure":
+    def scree(self) -> go.Figure:
         """Each component's own share, and the cumulative share."""
         return plotly_figure(scree_plot(self._model))
 

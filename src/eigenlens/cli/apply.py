@@ -82,7 +82,7 @@ def apply(
     return ALARM if outcome.tally.alarms else 0
 
 
-def _limits(fit: "el.Fit", confidence: float) -> "tuple[Limits | None, list[str]]":
+def _limits(fit: el.Fit, confidence: float) -> tuple[Limits | None, list[str]]:
     """The model's control limits, or else why it has none."""
     from eigenlens.methods.monitoring.limits import limits_for_new_rows
 

@@ -62,7 +62,7 @@ class FollowUps:
             message = str(error).replace(f"supplementary {names}", f"--regress {names}")
             raise InputError(message) from error
 
-    def run(self, fit: "Fit") -> list["Result"]:
+    def run(self, fit: Fit) -> list[Result]:
         results: list[Result] = []
         rotated = fit.rotate(self.rotate) if self.rotate else None
         if rotated is not None:

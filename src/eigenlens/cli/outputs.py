@@ -62,7 +62,7 @@ class Outputs:
 
             check_images(self.figures, inputs)
 
-    def write(self, document: "Document") -> None:
+    def write(self, document: Document) -> None:
         """The report, figures and tables."""
         if self.report:
             from eigenlens.present.page.report import write_report
@@ -78,9 +78,7 @@ class Outputs:
 
             write_tables(document, self.out)
 
-    def write_scores(
-        self, model: "Model", source: "Source", more: Sequence["RowColumns"] = ()
-    ) -> None:
+    def write_scores(self, model: Model, source: Source, more: Sequence[RowColumns] = ()) -> None:
         """The scores of the rows of `source`, and the columns of `more`."""
         if self.scores:
             from eigenlens.present.row_file import write_scores

@@ -30,7 +30,7 @@ class Block:
     def labels(self) -> pd.Index | None:
         return self.positions if self.own_labels is None else self.own_labels
 
-    def rows(self, which: Mask | Indices | slice) -> "Block":
+    def rows(self, which: Mask | Indices | slice) -> Block:
         if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
             return self
         return Block(
@@ -42,12 +42,12 @@ class Block:
             self.number,
         )
 
-    def runs(self, length: int) -> Iterator["Block"]:
+    def runs(self, length: int) -> Iterator[Block]:
         """Consecutive parts of at most `length` rows. There is at least one."""
         step = max(length, 1)
         return (self.rows(slice(start, start + step)) for start in range(0, len(self) or 1, step))
 
-    def variables(self, which: Indices) -> "Block":
+    def variables(self, which: Indices) -> Block:
         if is_sparse(self.values) or not self.values.flags.c_contiguous:
             return replace(self, values=self.values[:, which])
         return replace(self, values=self.values.take(which, axis=1))

@@ -15,7 +15,7 @@ from eigenlens.data.guesses import has_own_index
 from eigenlens.data.layout import FrameLayout
 from eigenlens.data.long_integers import float_rows
 from eigenlens.data.progress import tracked
-from eigenlens.data.source import Result, RowResults, Step, after_steps
+from eigenlens.data.source import RowResults, Step, after_steps
 from eigenlens.data.streamed import CountedSource
 from eigenlens.data.table import Check, Part
 from eigenlens.errors import InputError, import_extra
@@ -44,7 +44,7 @@ class DaskSource(CountedSource):
     def n_blocks(self) -> int:
         return len(self.partitions)
 
-    def reduce(
+    def reduce[Result](
         self,
         function: Callable[[Block], Result],
         merge: Callable[[Result, Result], Result] = operator.add,
@@ -55,7 +55,9 @@ class DaskSource(CountedSource):
             starts = range(0, len(results), MERGED_AT_ONCE)
             results = [merged(*results[start : start + MERGED_AT_ONCE]) for start in starts]
         if self.check is not None and self.starts is None:
-            findings = map(_delayed(self.check.look), self.partitions, range(self.n_blocks))
+            findings = map(
+                _delayed(self.check.look), self.partitions, range(self.n_blocks), strict=True
+            )
             verdict = _delayed(self.check.judge)(list(findings))
             results = [_delayed(lambda result, _: result)(results[0], verdict)]
         if self.scheduler is None:
@@ -70,18 +72,18 @@ class DaskSource(CountedSource):
                 break
         return root.result()  # type: ignore[no-any-return]
 
-    def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[Block], Result]) -> Iterator[Result]:
         """The results come to this process a few at a time."""
         results, step = self._delayed(function), 2 * thread_count(self.threads)
         batches = (results[start : start + step] for start in range(0, len(results), step))
         arriving = (result for batch in batches for result in self._computed(batch))
         return tracked(arriving, len(results), self.progress)
 
-    def evaluate(self, function: Callable[[Block], Result]) -> RowResults[Result]:
+    def evaluate[Result](self, function: Callable[[Block], Result]) -> RowResults[Result]:
         source = self.numbered()
         return LazyRowResults(source._delayed(lambda block: (block.labels, function(block))))
 
-    def on_all_rows(self, function: Callable[[Block], Result]) -> Result:
+    def on_all_rows[Result](self, function: Callable[[Block], Result]) -> Result:
         joined = _delayed(lambda *blocks: function(concatenate(blocks)))
         return self._computed([joined(*self._delayed(lambda block: block))])[0]  # type: ignore[no-any-return]
 
@@ -99,7 +101,7 @@ class DaskSource(CountedSource):
 
 
 @dataclass(frozen=True)
-class LazyRowResults(RowResults[Result]):
+class LazyRowResults[Result](RowResults[Result]):
     """Each part is a delayed pair of labels and result."""
 
     def table(
@@ -149,7 +151,7 @@ def _table_partitions(frames: Any, layout: FrameLayout, scheduler: str | None) -
     return DaskSource(partitions=frames, to_block=layout.block, scheduler=scheduler, check=check)
 
 
-def on_first_rows(
+def on_first_rows[Result](
     frame: Any,
     function: Callable[[pd.DataFrame, Sequence[pd.DataFrame]], Result],
     also: Sequence[int] = (),
@@ -193,7 +195,7 @@ def _side_by_side(*chunks: Any) -> Any:
     return np.concatenate(chunks, axis=1)
 
 
-def _applied(
+def _applied[Result](
     to_block: Callable[[Any, int, int | None], Block],
     steps: Sequence[Step],
     function: Callable[[Block], Result],
@@ -205,7 +207,7 @@ def _applied(
         return function(after_steps(to_block(partition, number, start), steps))
 
 
-def _merged(merge: Callable[[Result, Result], Result], *results: Result) -> Result:
+def _merged[Result](merge: Callable[[Result, Result], Result], *results: Result) -> Result:
     return reduce(merge, results)
 
 

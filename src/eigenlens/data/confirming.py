@@ -44,7 +44,7 @@ class Guesses:
     """The identifiers that are known only by counting up."""
 
     @classmethod
-    def of(cls, table: Table, kinds: Mapping[Hashable, Kind]) -> "Guesses":
+    def of(cls, table: Table, kinds: Mapping[Hashable, Kind]) -> Guesses:
         """Of those among `kinds` that later rows could refute."""
         kinds = {
             name: kind

@@ -27,7 +27,7 @@ class FrameLayout:
     checks: tuple[Check, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, roles: Roles) -> "FrameLayout":
+    def of(cls, table: Table, roles: Roles) -> FrameLayout:
         guesses = [roles.guesses] if roles.guesses and roles.guesses.kinds else []
         return cls(roles, has_own_index(table.frame), table.codes, (*table.checks, *guesses))
 

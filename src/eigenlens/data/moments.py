@@ -35,13 +35,13 @@ class Moments:
     """The sum of w (x - mean)(x - mean)', or only its diagonal."""
 
     @classmethod
-    def of_nothing(cls, p: int, full: bool = True) -> "Moments":
+    def of_nothing(cls, p: int, full: bool = True) -> Moments:
         return cls(0, 0.0, 0.0, np.zeros(p), np.zeros(p), np.zeros((p, p) if full else p))
 
     @classmethod
     def about(
         cls, origin: NDArray[Any], totals: tuple[int, float, float], sums: Floats, scatter: Floats
-    ) -> "Moments":
+    ) -> Moments:
         """From the totals of the weights, and of x - origin and its products. Keeps `scatter`."""
         offset = sums / totals[1]
         add_outer(scatter, -sums, offset)
@@ -69,7 +69,7 @@ class Moments:
     def covariance(self, ddof: int = 1, frequency: bool = False) -> Floats:
         return self.scatter / self.divisor(ddof, frequency)
 
-    def select(self, variables: Indices) -> "Moments":
+    def select(self, variables: Indices) -> Moments:
         cells = np.ix_(variables, variables) if self.scatter.ndim == 2 else variables
         return replace(
             self,
@@ -78,14 +78,14 @@ class Moments:
             scatter=self.scatter[cells],
         )
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         return self._combined(other, 1) if self.count else other
 
-    def __sub__(self, other: "Moments") -> "Moments":
+    def __sub__(self, other: Moments) -> Moments:
         """The moments of these rows without some of them."""
         return self._combined(other, -1)
 
-    def _combined(self, other: "Moments", sign: int) -> "Moments":
+    def _combined(self, other: Moments, sign: int) -> Moments:
         if not other.count:
             return self
         weight = self.weight + sign * other.weight

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,6 @@ from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
 from eigenlens.words import named, quoted
-
-Finding = TypeVar("Finding")
 
 FILE_ONLY_OPTIONS = ("sheet", "separator", "decimal", "encoding", "header", "scheduler")
 
@@ -52,7 +50,7 @@ def path_of(data: Any) -> str | None:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else None
 
 
-def examined(table: Table, function: Callable[[Table], Finding]) -> Finding:
+def examined[Finding](table: Table, function: Callable[[Table], Finding]) -> Finding:
     """What `function` finds in a table's first rows. For Dask, it runs where they are."""
     if table.collection is None:
         return function(table)

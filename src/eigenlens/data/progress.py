@@ -3,14 +3,11 @@
 import sys
 import time
 from collections.abc import Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 PATIENCE_SECONDS = 1.0
 
 
-def tracked(
+def tracked[Item](
     items: Iterator[Item], total: int | None, progress: bool | None, doing: str = "Reading rows"
 ) -> Iterator[Item]:
     if progress is None:
@@ -18,7 +15,7 @@ def tracked(
     return _with_bar(items, total, doing) if progress else items
 
 
-def _with_bar(items: Iterator[Item], total: int | None, doing: str) -> Iterator[Item]:
+def _with_bar[Item](items: Iterator[Item], total: int | None, doing: str) -> Iterator[Item]:
     start, done = time.monotonic(), 0
     for item in items:
         yield item

@@ -27,7 +27,7 @@ class Scaling:
     spread: Floats
     """The root mean square of x about the centre."""
 
-    def select(self, variables: Indices | slice) -> "Scaling":
+    def select(self, variables: Indices | slice) -> Scaling:
         parts = (self.center, self.remainder, self.scale, self.spread)
         return Scaling(*(part[variables] for part in parts))
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,7 @@ from eigenlens.data.block import Block, concatenate
 from eigenlens.data.progress import tracked
 from eigenlens.threads import in_threads
 
-Result = TypeVar("Result")
-Step: TypeAlias = Callable[[Block], Block]
+type Step = Callable[[Block], Block]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,14 +58,14 @@ class Source(ABC):
     def then(self, step: Step) -> Self:
         return replace(self, steps=(*self.steps, step))
 
-    def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[Block], Result]) -> Iterator[Result]:
         """`function` of each block, in order. Blocks may be empty."""
         if self.n_blocks == 1:
             return iter([self._apply(function, 0)])
         results = in_threads(partial(self._apply, function), range(self.n_blocks), self.threads)
         return tracked(results, self.n_blocks, self.progress)
 
-    def reduce(
+    def reduce[Result](
         self,
         function: Callable[[Block], Result],
         merge: Callable[[Result, Result], Result] = operator.add,
@@ -74,14 +73,16 @@ class Source(ABC):
         """`function` of each block, merged in order. `merge` must be associative."""
         return reduce(merge, self.map(function))
 
-    def labelled(self, function: Callable[[Block], Result]) -> Iterator[tuple[pd.Index, Result]]:
+    def labelled[Result](
+        self, function: Callable[[Block], Result]
+    ) -> Iterator[tuple[pd.Index, Result]]:
         """As `map`, with each block's row labels."""
         start = 0
         for labels, size, result in self.map(lambda b: (b.labels, len(b), function(b))):
             yield (pd.RangeIndex(start, start + size) if labels is None else labels), result
             start += size
 
-    def evaluate(self, function: Callable[[Block], Result]) -> "RowResults[Result]":
+    def evaluate[Result](self, function: Callable[[Block], Result]) -> RowResults[Result]:
         """Keep `function` of each block, to make tables with a row for each observation."""
         return RowResults(list(self.labelled(function)))
 
@@ -89,7 +90,7 @@ class Source(ABC):
         """All rows as one block."""
         return concatenate(list(self.map(lambda block: block)))
 
-    def on_all_rows(self, function: Callable[[Block], Result]) -> Result:
+    def on_all_rows[Result](self, function: Callable[[Block], Result]) -> Result:
         """`function` of all rows as one block. On a cluster, a worker runs it."""
         return function(self.gather())
 
@@ -120,7 +121,7 @@ class Source(ABC):
         """A source whose blocks are read elsewhere overrides `map` and `reduce` instead."""
         raise NotImplementedError
 
-    def _apply(self, function: Callable[[Block], Result], number: int) -> Result:
+    def _apply[Result](self, function: Callable[[Block], Result], number: int) -> Result:
         return function(after_steps(self._load(number), self.steps))
 
 
@@ -136,7 +137,7 @@ def add_each(left: Any, right: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class RowResults(Generic[Result]):
+class RowResults[Result]:
     """A result for each block. Tables made of them are pandas, or lazy where the source is Dask."""
 
     parts: Sequence[Any]

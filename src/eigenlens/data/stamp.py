@@ -15,7 +15,7 @@ class Stamp:
     modified: int
 
     @classmethod
-    def of(cls, path: Path) -> "Stamp":
+    def of(cls, path: Path) -> Stamp:
         status = path.stat()
         return cls(status.st_size, status.st_mtime_ns)
 

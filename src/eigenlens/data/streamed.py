@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from eigenlens.data.block import Block
 from eigenlens.data.layout import FrameLayout
-from eigenlens.data.source import Result, Source
+from eigenlens.data.source import Source
 from eigenlens.data.table import Part
 
 
@@ -44,7 +44,7 @@ class StreamedSource(CountedSource):
     def n_blocks(self) -> int:
         return len(self.parts)
 
-    def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[Block], Result]) -> Iterator[Result]:
         if self.starts is not None or not self.layout.checks:
             yield from super().map(function)
             return

@@ -22,7 +22,7 @@ class Fingerprint:
     tolerance: Floats
 
     @classmethod
-    def of(cls, block: Block, moments: Moments | None = None) -> "Fingerprint":
+    def of(cls, block: Block, moments: Moments | None = None) -> Fingerprint:
         moments = moments or moments_of(block.values, block.weights, full=False, single=True)
         if not np.isfinite(moments.offset).all() and not is_sparse(block.values):
             moments = moments_of(np.nan_to_num(block.values), full=False)
@@ -32,7 +32,7 @@ class Fingerprint:
             tolerance = rounding * (deviation + abs(moments.offset)) + EPSILON * abs(moments.origin)
         return cls(len(block), moments.origin, moments.offset, tolerance)
 
-    def matches(self, other: "Fingerprint") -> bool:
+    def matches(self, other: Fingerprint) -> bool:
         with np.errstate(all="ignore"):
             moved = abs((self.origin - other.origin) + (self.offset - other.offset))
         return self.rows == other.rows and not (moved > self.tolerance).any()

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import pandas as pd
 
-Part: TypeAlias = Callable[[Sequence[Hashable]], pd.DataFrame]
+type Part = Callable[[Sequence[Hashable]], pd.DataFrame]
 """Reads the given columns of one run of rows, typed as in the table's `frame`.
 
 Parts are independent and can be pickled, so threads and cluster workers read them in any order.

@@ -125,7 +125,7 @@ def _checked(matrix: Floats, names: Sequence[Hashable], precision: float) -> Flo
     matrix = np.where(blank, matrix.T, matrix) if blank.any() else matrix
     for row, column in first(~np.isfinite(matrix)):
         raise InputError(f"The matrix entry {cell(row, column)}. Every entry must be a number.")
-    for row in np.flatnonzero(matrix.diagonal() < 0)[:1]:
+    for row in np.flatnonzero(matrix.diagonal() < 0)[:1].tolist():
         raise InputError(f"The matrix entry {cell(row, row)}, but a variance cannot be negative.")
     deviation = np.sqrt(matrix.diagonal())
     tolerance = max(1e-9, 100 * precision) * np.outer(deviation, deviation)

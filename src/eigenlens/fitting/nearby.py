@@ -56,4 +56,4 @@ def _corrected(known: Floats, axes: Floats, changes: Floats, count: int) -> tupl
 
 def _times(stack: Floats, square: Floats) -> Floats:
     """As one product, which is quicker than one for each matrix."""
-    return (stack.reshape(-1, len(square)) @ square).reshape(stack.shape)
+    return (stack.reshape(-1, len(square)) @ square).reshape(stack.shape)  # type: ignore[no-any-return]

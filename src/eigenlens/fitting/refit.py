@@ -40,7 +40,7 @@ class Sums:
     """Each column's sum of squares before anything was subtracted: it sets the rounding."""
 
     @classmethod
-    def of(cls, moments: Sequence[Moments]) -> "Sums":
+    def of(cls, moments: Sequence[Moments]) -> Sums:
         """From the full moments of scaled rows."""
         weight, weight_squares, mean, scatter = (
             np.array([getattr(part, name) for part in moments], dtype=np.float64)
@@ -49,18 +49,18 @@ class Sums:
         return cls(weight, weight_squares, mean, scatter, _diagonals(scatter))
 
     @classmethod
-    def of_each(cls, rows: Floats, weights: Floats) -> "Sums":
+    def of_each(cls, rows: Floats, weights: Floats) -> Sums:
         """Each row by itself."""
         return cls(weights, weights**2, rows, np.zeros((1, 1, 1)), np.zeros((1, 1)))
 
     @classmethod
-    def of_copies(cls, rows: Floats, weights: Floats, copies: Floats) -> "Sums":
+    def of_copies(cls, rows: Floats, weights: Floats, copies: Floats) -> Sums:
         """The rows, each repeated as often as `copies` (resamples x rows) says."""
         weight, mean, centred = _weighted_deviations(rows, weights, copies)
         scatter = centred.mT @ centred
         return cls(weight, copies @ weights**2, mean, scatter, _diagonals(scatter))
 
-    def without(self, parts: "Sums") -> "Sums":
+    def without(self, parts: Sums) -> Sums:
         """These sums, usually a stack of one, less each of `parts` in turn."""
         weight = self.weight - parts.weight
         step = parts.mean - self.mean
@@ -96,7 +96,7 @@ class Refits:
 
     def scores(self, rows: Floats) -> Floats:
         """Resamples x rows x components. For one row to each fit, pass `rows[:, None]`."""
-        return self.scaled(rows) @ self.eigenvectors
+        return self.scaled(rows) @ self.eigenvectors  # type: ignore[no-any-return]
 
 
 def batches(resamples: int, cells: int) -> Iterator[slice]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ COMPARED: tuple[Rule, ...] = ("parallel", "variance", "kaiser", "elbow", "broken
 NEED_THE_TAIL: tuple[Rule, ...] = ("elbow", "majority", "all")
 # Rounding must not decide a comparison that is exactly a tie.
 SLACK = 1e-10
-
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ class Rules:
     def _parallel_bounds(self) -> tuple[Floats, Floats] | None:
         return self._by_chance(null_bounds)
 
-    def _by_chance(self, function: Callable[[Floats, float, int], Found]) -> Found | None:
+    def _by_chance[Found](self, function: Callable[[Floats, float, int], Found]) -> Found | None:
         basis = self.basis
         if self._parallel_obstacle or basis.n_effective is None:
             return None

@@ -24,7 +24,8 @@ def analyse(dataset: Dataset, options: Options) -> Analysis:
     with blas_limit(options.threads):
         paired = options.classes is not None or options.pair_weights is not None
         try:
-            return _analyse(dataset, options, single=not paired and dataset.precision.min() > 1e-8)
+            single = not paired and float(dataset.precision.min()) > 1e-8
+            return _analyse(dataset, options, single=single)
         except TooRoughError:
             return _analyse(dataset, options, single=False)
 
@@ -57,7 +58,7 @@ def full_matrix(analysis: Analysis) -> Floats | None:
     if problem is not None and problem.matrix is not None:
         return problem.matrix
     if spectrum.following is None and spectrum.eigenvectors.shape[1] == len(spectrum.eigenvalues):
-        return (spectrum.eigenvectors * spectrum.eigenvalues) @ spectrum.eigenvectors.T
+        return (spectrum.eigenvectors * spectrum.eigenvalues) @ spectrum.eigenvectors.T  # type: ignore[no-any-return]
     return None if problem is None or problem.rows is None else matrix_of(problem.rows)
 
 

@@ -57,7 +57,7 @@ class Screened:
         """Whether `fitted` is free of gaps."""
         return self.treatment is None or self.treatment.complete is not None
 
-    def without(self, constants: dict[int, float]) -> "Screened":
+    def without(self, constants: dict[int, float]) -> Screened:
         """Set aside the variables at these places in `columns`."""
         kept = np.setdiff1d(np.arange(len(self.columns)), list(constants))
         if not len(kept):
@@ -175,7 +175,8 @@ def _with_gaps_noted(
         row, column = census.first_gap
         raise InputError(
             f"Column {quoted(column)} has a gap in row {quoted(row)}, and missing is 'error' "
-            f"({counted(census.gaps.sum(), 'gap')} in all). Fill the gaps, or make missing 'em'."
+            f"({counted(int(census.gaps.sum()), 'gap')} in all). "
+            "Fill the gaps, or make missing 'em'."
         )
     losses = (*screened.losses, *gap_notes(census, names, method))
     screened = replace(screened, missing=method, losses=losses)

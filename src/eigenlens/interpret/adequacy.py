@@ -159,7 +159,7 @@ class Adequacy(View):
     @cached_property
     def _inverse(self) -> Floats:
         values, vectors = self._regular_eigenpairs
-        return (vectors / values) @ vectors.T
+        return (vectors / values) @ vectors.T  # type: ignore[no-any-return]
 
     @cached_property
     def _off_diagonal_squares(self) -> tuple[Floats, Floats]:

@@ -21,7 +21,7 @@ class LevelSums:
     """Of the scores of the rows that have a level."""
 
     @classmethod
-    def of(cls, column: pd.Series, scores: Floats, weights: Floats) -> "LevelSums":
+    def of(cls, column: pd.Series, scores: Floats, weights: Floats) -> LevelSums:
         codes, levels = pd.factorize(column, sort=True)
         present = (codes >= 0) & (weights > 0)
         if not present.all():
@@ -32,7 +32,7 @@ class LevelSums:
         table = pd.DataFrame(sums, index=[plain_level(level) for level in levels])
         return cls(table[table["count"] > 0], moments_of(scores, weights, full=False))
 
-    def __add__(self, other: "LevelSums") -> "LevelSums":
+    def __add__(self, other: LevelSums) -> LevelSums:
         return LevelSums(self.levels.add(other.levels, fill_value=0), self.overall + other.overall)
 
     @property
@@ -61,7 +61,7 @@ class ColumnSums:
     """Of the scores and then the column, over the rows that have a value."""
     categories: dict[Hashable, LevelSums]
 
-    def __add__(self, other: "ColumnSums") -> "ColumnSums":
+    def __add__(self, other: ColumnSums) -> ColumnSums:
         return ColumnSums(
             {name: sums + other.numbers[name] for name, sums in self.numbers.items()},
             {name: sums + other.categories[name] for name, sums in self.categories.items()},

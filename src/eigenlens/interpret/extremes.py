@@ -24,7 +24,7 @@ class Extremes:
     """How many rows were looked at."""
 
     @classmethod
-    def of(cls, model: Model, block: Block, rows: Projected) -> "Extremes":
+    def of(cls, model: Model, block: Block, rows: Projected) -> Extremes:
         squares = np.square(rows.scores)
         inertia = rows.weights * (squares @ np.ones(model.n_components))
         places = _leading(inertia, rows.q)
@@ -33,7 +33,7 @@ class Extremes:
         leaders = pd.DataFrame(values, block.labels[places], ["contribution", "t2", "q"])
         return cls(leaders, rows.weights @ squares, rows.q.sum(), len(block))
 
-    def __add__(self, other: "Extremes") -> "Extremes":
+    def __add__(self, other: Extremes) -> Extremes:
         both = pd.concat([self.leaders, other.leaders])
         return Extremes(
             both.iloc[_leading(*both.to_numpy().T[[0, -1]])],

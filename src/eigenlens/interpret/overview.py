@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from eigenlens.data.block import Block
@@ -15,15 +15,13 @@ from eigenlens.interpret.extremes import Extremes
 from eigenlens.model.projection import Projected, project
 from eigenlens.model.record import Model
 
-Found = TypeVar("Found")
-
 
 @dataclass(frozen=True, eq=False)
 class Overview:
     extremes: Extremes
     columns: ColumnSums
 
-    def __add__(self, other: "Overview") -> "Overview":
+    def __add__(self, other: Overview) -> Overview:
         return Overview(self.extremes + other.extremes, self.columns + other.columns)
 
 
@@ -36,7 +34,7 @@ def overview(analysis: Analysis) -> Overview:
     return _KNOWN[analysis]
 
 
-def along_with_overviews(
+def along_with_overviews[Found](
     analyses: Sequence[Analysis], look: Callable[[Block, Projected], Found]
 ) -> Found:
     """The sum of `look` over the blocks, in a pass that also makes any overview still missing.

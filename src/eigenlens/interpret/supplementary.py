@@ -21,11 +21,11 @@ class Supplementary(View):
     """Supplementary variables, categories and rows."""
 
     @cached_property
-    def variables(self) -> "SupplementaryVariables":
+    def variables(self) -> SupplementaryVariables:
         return SupplementaryVariables(self._analysis)
 
     @cached_property
-    def categories(self) -> "Categories":
+    def categories(self) -> Categories:
         return Categories(self._analysis)
 
     @cached_property

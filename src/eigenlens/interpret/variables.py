@@ -119,7 +119,7 @@ class Variables(View):
 
     def _product(self, loadings: Floats) -> Floats:
         self._require_room()
-        return loadings @ loadings.T
+        return loadings @ loadings.T  # type: ignore[no-any-return]
 
     def _square(self, values: Floats) -> pd.DataFrame:
         return self._variable_table(values, self._variable_index.copy())

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from eigenlens.model.record import Model
 
 DRAWN_COMPONENTS = 5
 
-Columns: TypeAlias = Callable[[Block, Projected], Mapping[Hashable, Any]]
+type Columns = Callable[[Block, Projected], Mapping[Hashable, Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Outcome:
     """Its points also have their leading scores, in columns 0, 1, ..."""
 
     @may_overflow
-    def __add__(self, other: "Outcome") -> "Outcome":
+    def __add__(self, other: Outcome) -> Outcome:
         ranges = {
             name: np.array([a[0] + b[0], min(a[1], b[1]), max(a[2], b[2])])
             for (name, a), b in zip(self.ranges.items(), other.ranges.values(), strict=True)

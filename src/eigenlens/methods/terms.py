@@ -16,17 +16,17 @@ class Terms:
     turn: Floats
 
     @classmethod
-    def of_components(cls, model: Model, standardized: bool) -> "Terms":
+    def of_components(cls, model: Model, standardized: bool) -> Terms:
         names, turn = model.component_names(), np.eye(model.n_components)
         if standardized:
             return cls.of_unit_variance(model, names, turn)
         return cls(tuple(names), np.zeros(len(names)), turn)
 
     @classmethod
-    def of_unit_variance(cls, model: Model, names: Sequence[Hashable], turn: Floats) -> "Terms":
+    def of_unit_variance(cls, model: Model, names: Sequence[Hashable], turn: Floats) -> Terms:
         variances = (turn * (model.score_covariance @ turn)).sum(axis=0)
         return cls(tuple(names), model.score_mean, turn / np.sqrt(variances))
 
     @may_overflow
     def of(self, scores: Floats) -> Floats:
-        return (scores - self.origin) @ self.turn
+        return (scores - self.origin) @ self.turn  # type: ignore[no-any-return]

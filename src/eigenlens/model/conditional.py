@@ -25,7 +25,7 @@ class Gaussian:
     noise: Floats
 
     @classmethod
-    def of(cls, mean: Floats, covariance: Floats) -> "Gaussian":
+    def of(cls, mean: Floats, covariance: Floats) -> Gaussian:
         deviations, values, vectors = _correlation_eigenpairs(covariance)
         factors = vectors * np.sqrt(np.maximum(values, 0)) * deviations[:, None]
         # Standardised, the rounding left in a constant would pass for an exact relation.
@@ -34,14 +34,14 @@ class Gaussian:
 
     @property
     def covariance(self) -> Floats:
-        return self.factors @ self.factors.T + np.diag(self.noise)
+        return self.factors @ self.factors.T + np.diag(self.noise)  # type: ignore[no-any-return]
 
-    def rescaled(self, shift: Floats, stretch: Floats) -> "Gaussian":
+    def rescaled(self, shift: Floats, stretch: Floats) -> Gaussian:
         """The distribution of shift + stretch * row."""
         factors = self.factors * stretch[:, None]
         return Gaussian(shift + stretch * self.mean, factors, self.noise * stretch**2)
 
-    def select(self, variables: Indices) -> "Gaussian":
+    def select(self, variables: Indices) -> Gaussian:
         return Gaussian(self.mean[variables], self.factors[variables], self.noise[variables])
 
     def filled(self, rows: Floats) -> Floats:
@@ -67,7 +67,7 @@ class Gaussian:
             for group, information in self._informations(gaps):
                 lost = self.factors[group.columns.T]
                 doubts[group.rows] += np.linalg.trace(np.linalg.solve(information, lost.mT @ lost))
-        return doubts
+        return doubts  # type: ignore[no-any-return]
 
     @property
     def _by_precision(self) -> bool:
@@ -94,7 +94,7 @@ class Gaussian:
             latent[group.rows] = np.linalg.solve(information, latent[group.rows, :, None])[..., 0]
         return latent
 
-    def _informations(self, gaps: Mask) -> Iterator[tuple["GapGroup", Floats]]:
+    def _informations(self, gaps: Mask) -> Iterator[tuple[GapGroup, Floats]]:
         """The incomplete rows, with what their other cells tell about the factors."""
         _, factors, information = self._whitened
         for group in gap_groups(gaps, width=len(information)):
@@ -156,7 +156,7 @@ def precision_of(covariance: Floats) -> Floats:
     """The inverse, after raising each direction's variance to `LEAST_VARIANCE`."""
     deviations, values, vectors = _correlation_eigenpairs(covariance)
     roots = vectors / np.sqrt(np.maximum(values, LEAST_VARIANCE)) / deviations[:, None]
-    return roots @ roots.T
+    return roots @ roots.T  # type: ignore[no-any-return]
 
 
 def _correlation_eigenpairs(covariance: Floats) -> tuple[Floats, Floats, Floats]:

@@ -63,7 +63,7 @@ def project(model: Model, block: Block) -> Projected:
 def t2(model: Model, scores: Floats) -> Floats:
     """Hotelling's squared distance within the retained components."""
     if model.basis.method.pairs is None:
-        return np.square(scores) @ (1 / model.eigenvalues)
+        return np.square(scores) @ (1 / model.eigenvalues)  # type: ignore[no-any-return]
     centred = scores - model.score_mean
     return (centred @ precision_of(model.score_covariance) * centred).sum(axis=1)  # type: ignore[no-any-return]
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from eigenlens.options import (
 )
 from eigenlens.spectrum.finish import Spectrum
 
-PairKind: TypeAlias = Literal[NamedPairWeights, "classes", "matrix"]
+type PairKind = Literal[NamedPairWeights, "classes", "matrix"]
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Model:
         if self.overlaps is None:
             return self.eigenvectors
         k = self.n_components
-        return self.eigenvectors @ np.linalg.inv(np.eye(k) + self.overlaps[:k, :k])
+        return self.eigenvectors @ np.linalg.inv(np.eye(k) + self.overlaps[:k, :k])  # type: ignore[no-any-return]
 
     @property
     def score_mean(self) -> Floats:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -17,14 +17,14 @@ from eigenlens.model.projection import Projected
 from eigenlens.model.record import Model
 from eigenlens.writing import PathLike
 
-Style: TypeAlias = Literal["number", "fixed", "percent", "small percent", "count", "p"]
+type Style = Literal["number", "fixed", "percent", "small percent", "count", "p"]
 """Four significant digits; three decimals; a fraction as a percentage, to one decimal or else
 to two digits; whole; a p-value."""
 
-RowColumns: TypeAlias = Callable[[Block, Projected], Mapping[Hashable, Any]]
+type RowColumns = Callable[[Block, Projected], Mapping[Hashable, Any]]
 """Named columns, each with a value per row of the block. It must pickle."""
 
-Choices: TypeAlias = Mapping[str, Mapping[str, Mapping[str, Any]]]
+type Choices = Mapping[str, Mapping[str, Mapping[str, Any]]]
 """For each menu's caption, its entries, each with keywords for `draw`. The first is the default."""
 
 
@@ -128,8 +128,7 @@ class Chart:
     """Menus for the reader of a report, which holds a figure for every combination."""
 
 
-Item: TypeAlias = Prose | Exhibit | Chart
-Named = TypeVar("Named", Exhibit, Chart)
+type Item = Prose | Exhibit | Chart
 
 
 @dataclass(frozen=True)
@@ -168,7 +167,7 @@ def charts(sections: Iterable[Section]) -> Iterator[Chart]:
     return _uniquely_named(i for s in sections for i in s.items if isinstance(i, Chart))
 
 
-def _uniquely_named(items: Iterable[Named]) -> Iterator[Named]:
+def _uniquely_named[Named: (Exhibit, Chart)](items: Iterable[Named]) -> Iterator[Named]:
     """Two results of one kind bring the same names, and neither may hide the other."""
     seen: Counter[str] = Counter()
     for item in items:

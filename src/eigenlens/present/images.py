@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from eigenlens.errors import InputError, import_extra
 from eigenlens.present.document import Document, charts
 from eigenlens.present.folders import check_folder, whole_folder
 from eigenlens.writing import PathLike
 
-ImageFormat: TypeAlias = Literal["png", "svg", "pdf"]
+type ImageFormat = Literal["png", "svg", "pdf"]
 WIDTH = 800
 PNG_SCALE = 2.5
 

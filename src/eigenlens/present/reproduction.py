@@ -29,7 +29,7 @@ class Recipe:
     calls: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The methods called one upon another, with their arguments; `...` stands for data."""
 
-    def then(self, call: str, /, **arguments: Any) -> "Recipe":
+    def then(self, call: str, /, **arguments: Any) -> Recipe:
         written = {name: _written(value) for name, value in arguments.items()}
         return Recipe(self.analysis, {**self.calls, call: written})
 

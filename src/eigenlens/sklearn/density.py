@@ -65,7 +65,7 @@ class Density:
         vectors = self.solution.eigenvectors * units[:, None]
         matrix = (vectors * (along - elsewhere)) @ vectors.T
         matrix[np.diag_indices_from(matrix)] += elsewhere * units**2
-        return matrix
+        return matrix  # type: ignore[no-any-return]
 
     def _of_rows(self, block: Block) -> Floats:
         scaling, vectors = self.solution.scaling, self.solution.eigenvectors

@@ -1,7 +1,7 @@
 """What scikit-learn's `n_components` may be, and how many components each form stands for."""
 
 from numbers import Integral, Real
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.special import gammaln
@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from eigenlens.arrays import EPSILON, Floats, ratio
 from eigenlens.errors import InputError
 
-Wanted: TypeAlias = int | float | Literal["mle"] | None
+type Wanted = int | float | Literal["mle"] | None
 
 
 def most_needed(wanted: object, rows: int, columns: int) -> int:

@@ -92,7 +92,7 @@ def _only_rounding(vectors: Floats, noise: Floats, floor: float, rows: Rows) -> 
     """Whether the rows have no extent along these directions: a cheap pass that spares the QR."""
 
     def squares(block: Block) -> Floats:
-        return block.row_weights() @ np.square(rows.scaling.times(block.values, vectors))
+        return block.row_weights() @ np.square(rows.scaling.times(block.values, vectors))  # type: ignore[no-any-return]
 
     variances = rows.source.reduce(squares) / rows.divisor
     return bool(variances.sum() <= (noise @ np.square(vectors)).sum() + floor)

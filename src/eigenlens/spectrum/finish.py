@@ -65,7 +65,7 @@ def signs(vectors: Floats, threads: int | None = 1) -> Floats:
     for column in np.flatnonzero(np.minimum(high, low) >= threshold):
         entries = vectors[:, column]
         result[column] = -1 if entries[(abs(entries) >= threshold[column]).argmax()] < 0 else 1
-    return result
+    return result  # type: ignore[no-any-return]
 
 
 def _extremes(vectors: Floats) -> Floats:

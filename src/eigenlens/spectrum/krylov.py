@@ -49,7 +49,8 @@ def solve(problem: Problem, rows: Rows, request: Request, budget: float) -> Spec
 def solve_matrix(problem: Problem, matrix: Floats, request: Request) -> Spectrum | None:
     """None if a direct route would be quicker, or the matrix is too coarse for what is wanted."""
     size = len(matrix)
-    operator = _Operator(lambda vectors: vectors @ matrix, np.zeros((0, size)), matrix.trace())
+    total = float(matrix.trace())
+    operator = _Operator(lambda vectors: vectors @ matrix, np.zeros((0, size)), total)
     found = _search(operator, request, 0.0, NARROW_BLOCK, budget=size / 4)
     if found is None or not found.finished or found.values[-1] < problem.rough_below:
         return None

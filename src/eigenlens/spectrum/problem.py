@@ -56,5 +56,5 @@ class Request:
     """Whether `count` is always `most`, so that the eigenvalue after them decides nothing."""
 
     @classmethod
-    def leading(cls, count: int, whole: bool = False) -> "Request":
+    def leading(cls, count: int, whole: bool = False) -> Request:
         return cls(whole, count, lambda _: count)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,7 +14,7 @@ from eigenlens.data.files import limits
 from eigenlens.data.files.opening import Opened, spool
 from eigenlens.threads import in_threads, thread_count
 
-Arrow: TypeAlias = Any
+type Arrow = Any
 """An Arrow table."""
 
 # A column costs about as much to set up as a few thousand of its cells do to read.
@@ -73,7 +73,7 @@ class BatchSlice:
         return table.slice(min(self.number * rows, len(table)), rows)
 
 
-Run: TypeAlias = RowGroups | GroupSlice | BatchSlice
+type Run = RowGroups | GroupSlice | BatchSlice
 
 
 def open_parquet(file: Opened, buffer_size: int = 0) -> Any:

@@ -134,7 +134,7 @@ def _whole(file: Opened) -> Arrow:
         return feather.read_table(file.path, memory_map=False)
 
 
-def _first_rows(parts: Sequence["_Part"], names: list[str]) -> pd.DataFrame:
+def _first_rows(parts: Sequence[_Part], names: list[str]) -> pd.DataFrame:
     frames: list[pd.DataFrame] = []
     for part in parts:
         frames.append(part(names))
@@ -144,7 +144,7 @@ def _first_rows(parts: Sequence["_Part"], names: list[str]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=plain).iloc[: limits.SAMPLE_ROWS].copy()
 
 
-def _typed(sample: pd.DataFrame, parts: Sequence["_Part"], decimal: str | None) -> Table:
+def _typed(sample: pd.DataFrame, parts: Sequence[_Part], decimal: str | None) -> Table:
     """Sorted codes, such as 1 to 22 and then X, begin like numbers that are stored as text."""
     table = numbers_from_text(sample, decimal)
     if not (names := _converted(sample, table)):
@@ -175,7 +175,7 @@ class _Form:
     """Of the columns that hold no numbers."""
 
     @classmethod
-    def of(cls, schema: Any, several: bool) -> "_Form":
+    def of(cls, schema: Any, several: bool) -> _Form:
         stored = (schema.pandas_metadata or {}).get("index_columns", [])
         hidden = [name for name in stored if isinstance(name, str) and name in schema.names]
         columns = [f.name for f in schema if f.name not in hidden and not _is_nested(f.type)]

@@ -11,12 +11,13 @@ from eigenlens.data.files import limits
 from eigenlens.data.files.category_gaps import with_category_gaps
 from eigenlens.data.files.frames import labelled_numbers, transposed
 from eigenlens.data.files.layout import table_of_grid
-from eigenlens.data.files.opening import Opened, PathLike, open_file, reading
+from eigenlens.data.files.opening import Opened, open_file, reading
 from eigenlens.data.files.text import grid_of_text, read_text
 from eigenlens.data.table import Table
 from eigenlens.errors import InputError
 from eigenlens.options import ReadOptions
 from eigenlens.words import named, quoted
+from eigenlens.writing import PathLike
 
 
 def read_table(path: PathLike, options: ReadOptions) -> Table:
@@ -55,7 +56,7 @@ def _open(path: PathLike, options: ReadOptions) -> Opened:
     if options.encoding is not None:
         try:
             "a".encode(options.encoding)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             raise InputError(
                 f"There is no encoding {options.encoding!r}. Usual ones are utf-8, utf-16, "
                 "cp1252 (Western), cp1251 (Cyrillic) and gb18030 (Chinese)."

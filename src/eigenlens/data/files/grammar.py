@@ -5,7 +5,7 @@ A cell such as 1,234 has no value until the decimal mark is known, so each is re
 
 import re
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats, Mask
 
-Texts: TypeAlias = Any
+type Texts = Any
 """An Arrow array of strings."""
-Codes: TypeAlias = NDArray[np.uint32]
+type Codes = NDArray[np.uint32]
 
 BLANK, MARKER, NUMBER, BOUND, TEXT = range(5)
 """What a cell holds. A bound is a number in spirit only, such as <0.5 or inf."""

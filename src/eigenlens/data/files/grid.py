@@ -37,7 +37,7 @@ class Grid:
         lines: NDArray[Any],
         line_word: str = "line",
         stored: Floats | None = None,
-    ) -> "Grid":
+    ) -> Grid:
         """From all the cells, row after row."""
         width = int(widths.max(initial=0))
         if width > limits.MOST_COLUMNS or width * len(widths) > limits.MOST_CELLS:
@@ -58,7 +58,7 @@ class Grid:
     @classmethod
     def of_columns(
         cls, columns: Sequence[Texts], labels: NDArray[Any], stored: Floats | None = None
-    ) -> "Grid":
+    ) -> Grid:
         """From whole columns, one after another. Every row is kept, and is known by its label."""
         text = pa.concat_arrays(
             [pa.chunked_array(each).cast("str").combine_chunks() for each in columns]
@@ -90,19 +90,19 @@ class Grid:
         """Each row's first cell that is not blank, as a position in `cells`."""
         return np.asarray(self.index[np.arange(len(self)), self.filled.argmax(axis=1)])
 
-    def rows(self, which: Indices | Mask | slice) -> "Grid":
+    def rows(self, which: Indices | Mask | slice) -> Grid:
         return replace(
             self, index=self.index[which], lines=self.lines[which], widths=self.widths[which]
         )
 
-    def columns(self, which: Indices | Mask | slice) -> "Grid":
+    def columns(self, which: Indices | Mask | slice) -> Grid:
         return replace(self, index=self.index[:, which])
 
-    def widened(self, width: int) -> "Grid":
+    def widened(self, width: int) -> Grid:
         padding = ((0, 0), (0, max(0, width - self.index.shape[1])))
         return replace(self, index=np.pad(self.index, padding, constant_values=-1))
 
-    def shifted(self, row: int, by: int) -> "Grid":
+    def shifted(self, row: int, by: int) -> Grid:
         """With one row moved a cell to the right (1) or to the left (-1)."""
         index, widths = self.index.copy(), self.widths.copy()
         index[row] = np.roll(index[row], by)
@@ -110,7 +110,7 @@ class Grid:
         widths[row] += by
         return replace(self, index=index, widths=widths)
 
-    def transposed(self) -> "Grid":
+    def transposed(self) -> Grid:
         height, width = self.index.shape
         lines = np.arange(1, width + 1)
         grid = Grid(self.cells, self.index.T, lines, np.full(width, height), "file column")

@@ -154,7 +154,7 @@ def _row_of_names(shape: Shape, first: int) -> int | None:
     if not len(rows):
         return None
     breaks = np.flatnonzero(np.diff(grid.lines[rows]) > np.diff(rows))
-    if len(breaks) and not _are_units(shape, rows[-1]):
+    if len(breaks) and not _are_units(shape, int(rows[-1])):
         rows = rows[breaks[-1] + 1 :]
     rows = rows[cover[rows] >= 0.75 * cover[rows].max()]
     if len(rows) == 1:
@@ -168,7 +168,7 @@ def _row_of_names(shape: Shape, first: int) -> int | None:
         order = row if shape.comment[row] else -row
         return not _are_units(shape, row), not comment, not too_long, count, order
 
-    return int(max(rows, key=merit))
+    return int(max(rows.tolist(), key=merit))
 
 
 def _are_units(shape: Shape, row: int) -> bool:

@@ -60,7 +60,7 @@ class Layout:
             hinted |= summary_labels(body.text(slice(None), column))
         return np.asarray(hinted)
 
-    def with_doubts(self) -> "Layout":
+    def with_doubts(self) -> Layout:
         """With a note if the last row, though no summary by its numbers, is labelled as one."""
         last = len(self.body) - 1
         if not any(map(TOTAL_WORD.search, self.body.words(last)[:3])) or not self.hinted[-1]:
@@ -68,7 +68,7 @@ class Layout:
         note = f"Kept {self.body.places([last])} as data: it does not sum up the other rows."
         return replace(self, notes=[*self.notes, note])
 
-    def without(self, summaries: dict[int, str]) -> "Layout":
+    def without(self, summaries: dict[int, str]) -> Layout:
         if not summaries:
             return self
         notes = [
@@ -219,7 +219,7 @@ def _aligned_header(shape: Shape, header: int, body: Grid, notes: list[str]) -> 
         if len(first.unique()) == len(first) and not matches(first, r"^-?\d+[.,]\d+$").any():
             notes.append("The header is one cell short, as R writes it: column 1 has no name.")
             return grid.shifted(header, 1)
-    if overhangs(grid, header, body.widths.max()):
+    if overhangs(grid, header, int(body.widths.max())):
         raise InputError(
             f"The header on {grid.place(header)} has {grid.widths[header]:,} cells, but the rows "
             f"have {width:,}. Put quotes around any name that has the separator in it."

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +31,7 @@ from eigenlens.threads import in_threads
 # Of a very wide file, however many bytes they take.
 _LEAST_HEAD_LINES = 6
 
-_Suspects: TypeAlias = list[tuple[int, int]]
+type _Suspects = list[tuple[int, int]]
 """Each is a number of rows at the top and a number at the foot."""
 
 
@@ -94,7 +93,7 @@ class _Ends:
     dialect: Dialect
 
     @classmethod
-    def of(cls, file: Opened, options: ReadOptions) -> "_Ends | None":
+    def of(cls, file: Opened, options: ReadOptions) -> _Ends | None:
         """Nothing if the ends meet."""
         edges = [0]
         for _ in range(_LEAST_HEAD_LINES):

@@ -13,14 +13,13 @@ from functools import cache, partial
 from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 from eigenlens.data.files import limits
 from eigenlens.data.stamp import Stamp
 from eigenlens.errors import InputError
 from eigenlens.words import quoted, shortened
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from eigenlens.writing import PathLike
 
 _SIGNATURES = {
     b"PAR1": "parquet",
@@ -34,7 +33,12 @@ _SIGNATURES = {
     b"PK\x03\x04": "zip",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
-_PACKERS = {b"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", b"\xfd7zXZ": "lzma"}
+_PACKERS = {
+    b"\x1f\x8b": "gzip",
+    rb"BZh\d1AY&SY": "bz2",
+    b"\xfd7zXZ": "lzma",
+    rb"\x28\xb5\x2f\xfd": "zstd",
+}
 _SUFFIXES = {".dta": "dta", ".parquet": "parquet", ".feather": "feather", ".npy": "npy"}
 
 
@@ -50,7 +54,7 @@ class Opened:
     stamp: Stamp
 
     @classmethod
-    def of(cls, name: Path, path: Path, format: str) -> "Opened":
+    def of(cls, name: Path, path: Path, format: str) -> Opened:
         return cls(name, path.absolute(), format, Stamp.of(path))
 
     @property
@@ -76,7 +80,7 @@ def reading(name: Path, what: str) -> Iterator[None]:
     """Around a library's reader. Each has its own errors for a damaged file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         reason = shortened(" ".join(str(error).split()), 120)
@@ -103,7 +107,7 @@ def open_file(given: PathLike, unpack: bool = True) -> Opened:
     except OSError as error:
         raise InputError(f"{str(name)!r} cannot be opened: {error.strerror}.") from error
     if module := next((_PACKERS[mark] for mark in _PACKERS if re.match(mark, start)), None):
-        with reading(name, module), import_module(module).open(path) as packed:
+        with reading(name, module), import_module(f"compression.{module}").open(path) as packed:
             start = packed.read(16)
             if unpack:
                 blocks = _blocks(start, packed)

@@ -56,7 +56,7 @@ class Plan:
     long: Mask
     """Which may be integers with more digits than a float has."""
 
-    def parts(self, start: int, stop: int, size: int) -> list["TextPart"]:
+    def parts(self, start: int, stop: int, size: int) -> list[TextPart]:
         """Equal parts of at most about `size` bytes."""
         edges = np.linspace(start, stop, 1 - (start - stop) // size, dtype=np.int64).tolist()
         return [TextPart(self, start, stop, span) for span in pairwise(edges)]

@@ -39,7 +39,7 @@ def _find_separator(text: str) -> str:
     lines = [line[:_GLIMPSE] for line in lines if line.strip()][:300]
     # Titles, comments and footers have separators of their own, but few numbers.
     counts = np.array([_count_numerals(line) for line in lines] or [0])
-    rich = np.flatnonzero(counts >= np.bincount(counts, weights=counts).argmax() / 2)
+    rich = np.flatnonzero(counts >= np.bincount(counts, weights=counts).argmax() / 2).tolist()
     header, lines = "".join(lines[: max(1, rich[0])][-1:]), [lines[n] for n in rich[-40:] if lines]
 
     def on_most_lines(pattern: str) -> bool:
@@ -101,8 +101,8 @@ def _find_alignment(text: str) -> Dialect:
     lines = [line for line in text.splitlines()[:5000] if line.strip()[:2] not in ("", "# ")]
     counts = np.array([len(SPACED_NUMBER.findall(line[:2000])) for line in lines] or [0])
     usual = int(np.bincount(counts, weights=counts).argmax())
-    rows = np.flatnonzero(counts > usual / 2)
-    if not len(rows) or len(lines[rows[0]]) > 2000:
+    rows = np.flatnonzero(counts > usual / 2).tolist()
+    if not rows or len(lines[rows[0]]) > 2000:
         return Dialect(" ")
     data, above = lines[rows[0] : rows[-1] + 1], lines[max(0, rows[0] - 2) : rows[0]]
     # The line just above the data may be a rule, or the name of pandas' index.

@@ -31,7 +31,7 @@ class TopRow:
     """The steps are quite equal."""
 
     @classmethod
-    def of(cls, top: Floats, below: Floats) -> "TopRow":
+    def of(cls, top: Floats, below: Floats) -> TopRow:
         low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
         outside = (top < 2 * low - high) | (top > 2 * high - low)
         apart = bool(outside.mean() > 0.7) and len(below) > 2

@@ -50,7 +50,7 @@ class Tally:
     statistics: dict[str, Floats]
 
     @classmethod
-    def of(cls, sample: Floats, blocks: Iterable[Floats] | None = None) -> "Tally":
+    def of(cls, sample: Floats, blocks: Iterable[Floats] | None = None) -> Tally:
         """Of the sample itself, or of the blocks that it was taken from."""
         count, total, squares = np.zeros((3, sample.shape[1]))
         low, high = np.full((2, sample.shape[1]), np.nan)
@@ -78,7 +78,7 @@ class Tally:
             }
         return cls(sample, statistics)
 
-    def with_sums(self, total: Floats, count: Floats) -> "Tally":
+    def with_sums(self, total: Floats, count: Floats) -> Tally:
         """For telling the totals or the means of other rows that are like the sample."""
         with np.errstate(all="ignore"):
             sums = {"totals": total, "means": total / count, "counts": count}

@@ -142,7 +142,7 @@ def stand_in(rows: GappedRows, factors: Factors) -> Source:
 def _evened(run: Run, residuals: Floats) -> Floats:
     """Rows with few gaps would otherwise be the longest, and in wide data pass for components."""
     shares = 1 - run.gaps.mean(axis=1, keepdims=True)
-    return residuals / np.sqrt(np.maximum(shares, 0.1))  # type: ignore[no-any-return]
+    return residuals / np.sqrt(np.maximum(shares, 0.1))
 
 
 def _further_loadings(rows: GappedRows, factors: Factors, most: int, seed: int) -> Floats:
@@ -166,7 +166,7 @@ def _further_loadings(rows: GappedRows, factors: Factors, most: int, seed: int) 
     count = min(most, len(thresholds), spectrum.eigenvectors.shape[1])
     count = int(np.cumprod(spectrum.eigenvalues[:count] > thresholds[:count]).sum())
     loadings = spectrum.eigenvectors[:, :count] * np.sqrt(spectrum.eigenvalues[:count])
-    return loadings * spread[:, None]
+    return loadings * spread[:, None]  # type: ignore[no-any-return]
 
 
 def _tolerance(rows: GappedRows, point: Floats) -> float:

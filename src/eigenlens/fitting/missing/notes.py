@@ -30,7 +30,7 @@ def gap_notes(census: Census, names: Sequence[Hashable], method: MissingMethod) 
         by_column = f"{len(order):,} have gaps, {quoted(names[order[0]])} the most ({gaps.max():,})"
     if method != "drop":
         share = 100 * gaps.sum() / (rows * len(names))
-        what = f"{counted(gaps.sum(), 'gap')} ({share:.2g}% of the cells) in "
+        what = f"{counted(int(gaps.sum()), 'gap')} ({share:.2g}% of the cells) in "
         yield f"{_FATES[method].format(what + counted(incomplete, 'row'))}. By column: {by_column}."
         yield from _scarce_notes(rows - gaps, rows, names)
         return
@@ -60,8 +60,8 @@ def unpaired_notes(rows: GappedRows, names: Sequence[Hashable]) -> Iterator[str]
         return
     sparse.sort()
     (together,) = rows.total(lambda run: (run.scatter(run.seen[:, sparse]),))
-    apart = sparse[np.argwhere(np.triu(together == 0))]
-    if len(apart):
+    apart = sparse[np.argwhere(np.triu(together == 0))].tolist()
+    if apart:
         pairs = joined((f"{quoted(names[j])} with {quoted(names[k])}" for j, k in apart), 4)
         yield (
             f"Never seen together in a row: {pairs}. The data do not tell how such variables "

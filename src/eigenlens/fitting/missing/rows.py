@@ -43,7 +43,7 @@ class Run:
         """The weighted cross-products of values that belong to these rows."""
         if (self.weights != 1).any():
             values = values * np.sqrt(self.weights)[:, None]
-        return values.T @ values
+        return values.T @ values  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class GappedRows:
     """Runs are cut no shorter than about this many rows."""
 
     @classmethod
-    def of(cls, source: Source, near: Floats, frequency: bool) -> "GappedRows":
+    def of(cls, source: Source, near: Floats, frequency: bool) -> GappedRows:
         """`near` lies within the range of each variable."""
         count, weight, weight_squares, observed, observed_squares, sums, squares = source.reduce(
             partial(_observed_sums, near), add_each

@@ -35,7 +35,7 @@ class Treatment:
     """The part of a variable's variance below which the method cannot tell an eigenvalue from 0."""
     notes: tuple[str, ...] = ()
 
-    def select(self, variables: Indices) -> "Treatment":
+    def select(self, variables: Indices) -> Treatment:
         return replace(self, filling=self.filling and self.filling.select(variables))
 
     def gaussian(self, freedom: float) -> Gaussian:

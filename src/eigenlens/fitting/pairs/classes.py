@@ -28,7 +28,7 @@ class ClassMoments(Moments):
     """Rows with no class are in none."""
 
     @classmethod
-    def of(cls, column: Hashable, block: Block) -> "ClassMoments":
+    def of(cls, column: Hashable, block: Block) -> ClassMoments:
         groups, levels = _numbered(block.extra(column))
         p = block.values.shape[1]
         job = f"Pushing apart {counted(len(levels), 'class', 'classes')} of {p:,} variables"
@@ -39,14 +39,14 @@ class ClassMoments(Moments):
         }
         return cls(**vars(reduce(operator.add, parts)), by_class=by_class)
 
-    def __add__(self, other: Moments) -> "ClassMoments":
+    def __add__(self, other: Moments) -> ClassMoments:
         assert isinstance(other, ClassMoments)
         by_class = dict(self.by_class)
         for level, part in other.by_class.items():
             by_class[level] = by_class[level] + part if level in by_class else part
         return ClassMoments(**vars(self.overall + other.overall), by_class=by_class)
 
-    def select(self, variables: Indices) -> "ClassMoments":
+    def select(self, variables: Indices) -> ClassMoments:
         by_class = {level: part.select(variables) for level, part in self.by_class.items()}
         return ClassMoments(**vars(self.overall.select(variables)), by_class=by_class)
 

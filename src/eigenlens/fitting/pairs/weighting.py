@@ -122,7 +122,7 @@ class _ScaledRows:
     """For wide data, variables x rows: `source` then holds coordinates along these."""
 
     @classmethod
-    def of(cls, found: Estimate, basis: Basis, fitted: Source) -> "_ScaledRows":
+    def of(cls, found: Estimate, basis: Basis, fitted: Source) -> _ScaledRows:
         screened, p = found.screened, len(basis.diagonal)
         if screened.gaps is None:
             unit, scaling = screened.unit, basis.scaling

@@ -31,8 +31,8 @@ TYPICAL_ROWS = 3
 def cluster(
     analysis: Analysis, count: int | None, method: Linkage, on: ClusterSpace
 ) -> tuple[ClusterRecord, Tree]:
-    check_choice("The clustering method", method, get_args(Linkage))
-    check_choice("on", on, get_args(ClusterSpace))
+    check_choice("The clustering method", method, get_args(Linkage.__value__))
+    check_choice("on", on, get_args(ClusterSpace.__value__))
     if count is not None:
         check_whole("n_clusters", count, hint="The method is the second argument.")
     model, training = analysis.model, analysis.require_rows("Clusters")
@@ -125,7 +125,7 @@ class _Profile:
     labels: pd.Index
     """Of the rows nearest to their centres, the nearest first."""
 
-    def __add__(self, other: "_Profile") -> "_Profile":
+    def __add__(self, other: _Profile) -> _Profile:
         return _Profile(
             self.sums + other.sums,
             self.within + other.within,
@@ -134,7 +134,7 @@ class _Profile:
             self.labels.append(other.labels) if len(other.labels) else self.labels,
         ).shortened()
 
-    def shortened(self) -> "_Profile":
+    def shortened(self) -> _Profile:
         # Rounding must not decide between rows that are equally near.
         distances, count = self.distances.astype(np.float32), len(self.sums)
         # Deal the rows into as many hands as are kept. Each hand's nearest bounds those to sort.

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ SAMPLE_CELLS = 2 * 10**6
 FARTHEST = 200
 """So many outlying rows join the sample, which would miss a small distant cluster."""
 
-_Tally: TypeAlias = tuple[Floats, Floats, Indices, list[Indices]]
+type _Tally = tuple[Floats, Floats, Indices, list[Indices]]
 """Each group's sum, weight and count; and any rows remembered, as places over groups."""
 
 

@@ -46,7 +46,7 @@ class Membership:
     known_clusters: Indices
 
     @classmethod
-    def by_centres(cls, model: Model, record: ClusterRecord) -> "Membership":
+    def by_centres(cls, model: Model, record: ClusterRecord) -> Membership:
         """For rows that were not clustered: the cluster with the nearest centre."""
         nothing = np.zeros(0, np.intp)
         return cls(model, record.on, record.centres, np.arange(len(record.sizes)), nothing, nothing)

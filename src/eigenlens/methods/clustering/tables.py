@@ -28,7 +28,7 @@ class ClusterTables(View):
     @property
     def overall(self) -> Floats:
         """Each variable's mean over all clusters."""
-        return self.record.shares @ self.record.means
+        return self.record.shares @ self.record.means  # type: ignore[no-any-return]
 
     def require_tree(self, what: str) -> Tree:
         self._analysis.require_rows(what)

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Indices
 from eigenlens.errors import import_extra
 
-Integers: TypeAlias = NDArray[np.int32]
-Classes: TypeAlias = NDArray[np.uint8]
+type Integers = NDArray[np.int32]
+type Classes = NDArray[np.uint8]
 
 CLASSES = 64
 UNIT_CLASS = 20

@@ -1,7 +1,7 @@
 """What counts as an image, and how two of them are compared."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from eigenlens.errors import InputError
 from eigenlens.threads import in_threads
 
-Pixels: TypeAlias = NDArray[Any]
+type Pixels = NDArray[Any]
 
 MOST_BANDS = 1024
 _VALUES_AT_ONCE = 1 << 18

@@ -6,7 +6,6 @@ next one's scores will be. The contexts here are part of the file format, and us
 
 import math
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from eigenlens.methods.image.entropy import (
     quarter_octaves,
 )
 
-Place: TypeAlias = tuple[int, int, int]
+type Place = tuple[int, int, int]
 """A plane's band component, vertical component and horizontal component."""
 
 LARGEST_SCORE = 1 << 20
@@ -132,6 +131,7 @@ class _Context:
         return activity
 
     def add(self, place: Place, plane: Integers) -> None:
-        sizes = np.minimum(np.abs(plane), _LARGEST_CONTEXT)
+        sizes: Integers = np.abs(plane)
+        np.minimum(sizes, _LARGEST_CONTEXT, out=sizes)
         self._sizes[place] = sizes.astype(np.uint16)
         self._recent += 16 * sizes - ((self._recent + 3) >> 2)

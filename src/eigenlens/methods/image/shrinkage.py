@@ -8,7 +8,7 @@ components from the first one's result, and shrinks each score by Wiener's facto
 import math
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,7 +18,7 @@ from eigenlens.arrays import Indices, Mask
 from eigenlens.spectrum.symmetric import eigenpairs
 from eigenlens.threads import blas_limit, in_threads
 
-Reals: TypeAlias = NDArray[np.floating[Any]]
+type Reals = NDArray[np.floating[Any]]
 
 _WINDOW = 64
 _SORTING_COMPONENTS = 6

@@ -58,11 +58,11 @@ class Transform:
     bases: tuple[Integers, ...]
     """For the bands and the block's two axes: a square matrix with the components in columns."""
 
-    def without_unused(self, scores: Integers) -> "Transform":
+    def without_unused(self, scores: Integers) -> Transform:
         """Zero the components on which no block has a score, so that they take no room."""
         used = np.asarray(scores.any(axis=(3, 4, 5)))
         masks = used.any(axis=(1, 2)), used.any(axis=(0, 2)), used.any(axis=(0, 1))
-        return replace(self, bases=tuple(map(np.multiply, self.bases, masks)))
+        return replace(self, bases=tuple(map(np.multiply, self.bases, masks, strict=True)))
 
 
 def identity(bands: int) -> Transform:
@@ -161,8 +161,8 @@ def synthesise(
 def _rounded(vectors: Floats, spreads: Floats) -> Integers:
     """Round each component no finer than keeps its scores from spilling into the others'."""
     fewest_bits = 3 + math.ceil(math.log2(len(vectors)) / 2)
-    bits = np.ceil(np.log2(np.maximum(spreads, 1))) + 3
-    bits = np.clip(bits, fewest_bits, BASIS_BITS).astype(np.int32)
+    needed = np.ceil(np.log2(np.maximum(spreads, 1))) + 3
+    bits = np.clip(needed, fewest_bits, BASIS_BITS).astype(np.int32)
     rounded: Integers = np.rint(np.ldexp(vectors, bits)).astype(np.int32) << (BASIS_BITS - bits)
     return rounded
 

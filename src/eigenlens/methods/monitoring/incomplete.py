@@ -45,8 +45,9 @@ class Incomplete:
             part = self._measured_part(gaps)
             return np.full(len(gaps), t2), usual_q * part + (q - usual_q) * np.sqrt(part)
         powers, which = self._powers(gaps)
-        quantiles = np.stack([of_weighted_squares(each, confidence) for each in powers])
-        parts = np.maximum(quantiles / np.maximum(quantiles[:, :1], 1e-300), LEAST_PART)
+        quantiles: Floats = np.stack([of_weighted_squares(each, confidence) for each in powers])
+        complete: Floats = np.maximum(quantiles[:, :1], 1e-300)
+        parts = np.maximum(quantiles / complete, LEAST_PART)
         return t2 * parts[0, which], q * parts[1, which]
 
     def as_if_complete(self, gaps: Mask, q: Floats) -> Floats:

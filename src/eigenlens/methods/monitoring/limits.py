@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from eigenlens.model.record import Model
 from eigenlens.options import check_fraction
 from eigenlens.words import counted
 
-QMethod: TypeAlias = Literal[
+type QMethod = Literal[
     "jackson-mudholkar",
     "three moments",
     "own q",

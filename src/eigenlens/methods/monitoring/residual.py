@@ -38,7 +38,7 @@ def _probed(model: Model, rows: Rows, total: float) -> Floats:
         product = rows.source.reduce(
             lambda block: rows.scaling.cross_times(block.values, block.weights, vectors)
         )
-        return (product / rows.divisor - loadings @ (loadings.T @ vectors)) / total
+        return (product / rows.divisor - loadings @ (loadings.T @ vectors)) / total  # type: ignore[no-any-return]
 
     random = np.random.default_rng(model.basis.method.seed)
     start, probes = random.standard_normal((2, len(loadings), PROBES))

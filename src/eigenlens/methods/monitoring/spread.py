@@ -24,7 +24,7 @@ class Spread:
     """Powers 0 to 3 of the root less 1."""
 
     @classmethod
-    def of(cls, model: Model, q: Floats, weights: Floats) -> "Spread":
+    def of(cls, model: Model, q: Floats, weights: Floats) -> Spread:
         known = ~np.isnan(q)
         relative, weights = q[known] / model.residual_variance, weights[known]
         roots = relative ** (1 / ROOT) - 1
@@ -32,7 +32,7 @@ class Spread:
         rows = powers[0] if model.basis.method.weights == "frequency" else np.count_nonzero(weights)
         return cls(float(rows), float(weights @ weights), float(weights @ relative), powers)
 
-    def __add__(self, other: "Spread") -> "Spread":
+    def __add__(self, other: Spread) -> Spread:
         return Spread(
             self.rows + other.rows,
             self.weight_squares + other.weight_squares,

@@ -34,7 +34,7 @@ class Tally:
     points: pd.DataFrame
     """A sample of the rows and the worst of them, indexed by their place among all rows."""
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         later = other.points.set_axis(other.points.index + self.rows)
         points = pd.concat([part for part in (self.points, later) if len(part)] or [later])
         return Tally(

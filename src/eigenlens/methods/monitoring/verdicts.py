@@ -71,7 +71,7 @@ def t2_parts(model: Model, block: Block) -> Floats:
     if len(incomplete := gaps_in(block)[0]):
         scaled[incomplete] = scaling.apply(projection.completed(model, block.rows(incomplete)))
     scores = projection.project(model, block).scores
-    return scaled * ((scores / model.eigenvalues) @ model.eigenvectors.T)
+    return scaled * ((scores / model.eigenvalues) @ model.eigenvectors.T)  # type: ignore[no-any-return]
 
 
 @may_overflow

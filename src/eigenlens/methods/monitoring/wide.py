@@ -40,7 +40,7 @@ def q_without_each(model: Model, block: Block) -> Floats:
     places = np.column_stack([scores, np.sqrt(gram.diagonal())])
     outside = _outside(np.column_stack([values, along]), places, parts, k)
     if not (power := SCALE_POWERS.get(method.scale)):
-        return np.square(outside).sum(axis=1) * distancing**2  # type: ignore[no-any-return]
+        return np.square(outside).sum(axis=1) * distancing**2
 
     own, q = ratio(outside[:, -1:], places[:, -1:]), np.zeros(len(block))
     leading = outside[:, :-1] - own * scores

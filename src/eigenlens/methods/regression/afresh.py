@@ -42,7 +42,7 @@ class _Fold:
     single: bool
 
     def holds(self, block: Block) -> Mask:
-        return (self.dealt(places(block)) == self.number) & ~np.isin(places(block), self.silent)  # type: ignore[no-any-return]
+        return (self.dealt(places(block)) == self.number) & ~np.isin(places(block), self.silent)
 
     def training(self, basis: Basis, block: Block) -> Block:
         held, weights = self.holds(block), block.weights
@@ -67,7 +67,7 @@ def _errors(analysis: Analysis, source: Source, count: int, fold: _Fold) -> Floa
 
     def errors(block: Block) -> Floats:
         rows, weights = joint(block.rows(fold.holds(block)))
-        return weights @ np.square(predicted(rows[:, :-1], equations) - rows[:, -1:])
+        return weights @ np.square(predicted(rows[:, :-1], equations) - rows[:, -1:])  # type: ignore[no-any-return]
 
     return source.reduce(errors)
 

@@ -107,7 +107,7 @@ def _logarithms(model: Model, block: Block) -> Floats:
     if (rows <= 0).any():
         # A response of NaN would only leave its row out.
         rows[:, :-1], rows[:, -1] = np.nan, 1
-    return np.log(rows)
+    return np.log(rows)  # type: ignore[no-any-return]
 
 
 def _power(logarithms: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from eigenlens.methods.regression.response import answering_weights, response_of
 from eigenlens.methods.regression.solving import predicted
 from eigenlens.model.record import Basis
 
-Folds: TypeAlias = int | Literal["loo"]
-Deal: TypeAlias = Callable[[Indices], Indices]
+type Folds = int | Literal["loo"]
+type Deal = Callable[[Indices], Indices]
 """From the rows' places to their folds; -1 for a row that is never held out."""
 
 RUN_CELLS = 2**21

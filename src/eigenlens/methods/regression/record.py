@@ -91,7 +91,7 @@ def predict(model: Model, record: RegressionRecord, block: Block) -> Floats:
     if model.overlaps is not None and count <= len(model.overlaps):
         # The scores that NIPALS gives a row with gaps are not those of the filled row.
         scores = project(replace(model, n_components=count), block).scores
-        return record.level + scores @ record.weights
+        return record.level + scores @ record.weights  # type: ignore[no-any-return]
     values = scaling.times(block.values, record.slopes[:, None])[:, 0]
     if len(gappy := np.flatnonzero(~np.isfinite(values))):
         values[gappy] = scaling.apply(completed(model, block.rows(gappy))) @ record.slopes
@@ -155,7 +155,7 @@ def _inverse(scatter: Floats, name: Hashable) -> Floats:
 def _notes(model: Model, record: RegressionRecord) -> list[str]:
     notes = [left_out_note(record)] if record.left_out else []
     if model.has_gaps:
-        gaps = model.basis.statistics.gaps.sum()
+        gaps = int(model.basis.statistics.gaps.sum())
         notes.append(
             f"The scores rest on {counted(gaps, 'filled gap')}. The standard errors treat the "
             "filled values as measured, so they are somewhat too small."

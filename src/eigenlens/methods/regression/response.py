@@ -57,7 +57,9 @@ def refuse_analysed(analysis: Analysis, response: Response, mean: float, within:
     model = analysis.model
     near = np.flatnonzero(abs(model.basis.statistics.mean - mean) <= within)
     if len(near):
-        for place in response.source.reduce(partial(_equal_variables, near), np.intersect1d)[:1]:
+        for place in response.source.reduce(partial(_equal_variables, near), np.intersect1d)[
+            :1
+        ].tolist():
             raise InputError(_already_analysed(model.variables[place]))
 
 
@@ -100,14 +102,14 @@ def _as_numbers(column: Hashable, name: Hashable, block: Block) -> Block:
     if cells.dtype.kind not in "iufb":
         flags = cells.astype(str).str.lower().map({"true": 1.0, "false": 0.0})
         numbers = pd.to_numeric(cells.astype(object), errors="coerce").astype(float).fillna(flags)
-        for row in np.flatnonzero(numbers.isna() & cells.notna())[:1]:
+        for row in np.flatnonzero(numbers.isna() & cells.notna())[:1].tolist():
             raise InputError(
                 f"The response {quoted(name)} must be numbers, but row {quoted(block.label(row))} "
                 f"holds {quoted(cells.iloc[row])}. Code it as numbers, or choose another column."
             )
         cells = numbers
     values = cells.to_numpy(float, na_value=np.nan)
-    for row in np.flatnonzero(abs(values) > 1e150)[:1]:
+    for row in np.flatnonzero(abs(values) > 1e150)[:1].tolist():
         raise InputError(
             f"The response {quoted(name)} is {values[row]:g} in row {quoted(block.label(row))}, "
             "which is too large to square. Mend it, or change the units."

@@ -50,7 +50,7 @@ def on_components(refits: Refits, sums: Sums) -> Floats:
 
 def predicted(predictors: Floats, equations: Floats) -> Floats:
     """Rows x models. Takes stacks of both."""
-    return equations[..., :1, :] + predictors @ equations[..., 1:, :]
+    return equations[..., :1, :] + predictors @ equations[..., 1:, :]  # type: ignore[no-any-return]
 
 
 def _through_means(equations: Floats, mean: Floats) -> Floats:

@@ -70,7 +70,7 @@ class Study:
         """Each fitted row's response and prediction."""
         return self.validation.response.source.evaluate(self.outcomes())
 
-    def outcomes(self) -> "partial[Floats]":
+    def outcomes(self) -> partial[Floats]:
         return partial(_outcomes, self.model, self.record)
 
     def predictions(self, source: Source) -> pd.Series:

@@ -162,7 +162,7 @@ class Validation:
         y, answering = np.nan_to_num(response_of(block)), answering_weights(block)
         groups = np.arange(len(y)) if number is None else self._deal(number)(places(block))
         held = (groups == np.unique(groups[answering > 0])[:, None]) & (answering > 0)
-        folding.require_training(self.moments.count - held.sum(axis=1).max())
+        folding.require_training(self.moments.count - int(held.sum(axis=1).max()))
         leaving = 1.0 if number else ratio(left_out(basis, weights), weights)
         errors = np.zeros(count + 1)
         for run in batches(len(held), rows.size):

@@ -61,7 +61,7 @@ class Orthomax:
 
     @cached_property
     def _gram(self) -> Floats:
-        return self.loadings @ self.loadings.T
+        return self.loadings @ self.loadings.T  # type: ignore[no-any-return]
 
     @cached_property
     def _gram_of_pairs(self) -> Floats:

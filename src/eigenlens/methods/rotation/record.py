@@ -36,11 +36,11 @@ class RotationRecord:
         if not self.oblique:
             return np.eye(len(self.names))
         inverse = np.linalg.inv(self.matrix)
-        return np.clip(inverse @ inverse.T, -1, 1)
+        return np.clip(inverse @ inverse.T, -1, 1)  # type: ignore[no-any-return]
 
 
 def rotate(model: Model, method: RotationMethod, normalize: bool) -> RotationRecord:
-    check_choice("The rotation method", method, get_args(RotationMethod))
+    check_choice("The rotation method", method, get_args(RotationMethod.__value__))
     check_flag("normalize", normalize)
     names = tuple(f"RC{j + 1}" for j in range(model.n_components))
     if model.n_components == 1:
@@ -68,7 +68,7 @@ def rotate(model: Model, method: RotationMethod, normalize: bool) -> RotationRec
 
 def variances(model: Model, matrix: Floats) -> Floats:
     """What each rotated component accounts for: the sum of its loadings times its structure."""
-    return model.eigenvalues @ (matrix * np.linalg.inv(matrix).T)
+    return model.eigenvalues @ (matrix * np.linalg.inv(matrix).T)  # type: ignore[no-any-return]
 
 
 def rotated_terms(model: Model, rotation: RotationRecord) -> Terms:

@@ -1,7 +1,6 @@
 """Finding the rotation with the simplest loadings: descent from many starts at once."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -25,7 +24,7 @@ HOPE = 100
 """A start goes on while this many times its next gain would make it the best."""
 LEAST_CURVATURE = 1e-20
 
-Criterion: TypeAlias = Orthomax | Quartimin
+type Criterion = Orthomax | Quartimin
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,4 +69,4 @@ class RotationTables(View):
 
     @cached_property
     def _pattern(self) -> Floats:
-        return self._model.loadings @ self.record.matrix
+        return self._model.loadings @ self.record.matrix  # type: ignore[no-any-return]

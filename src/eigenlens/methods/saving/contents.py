@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -33,7 +32,7 @@ from eigenlens.model.saved.forms import (
 from eigenlens.model.saved.names import NAME
 from eigenlens.writing import PathLike
 
-ResultRecord: TypeAlias = RotationRecord | RegressionRecord | ClusterRecord
+type ResultRecord = RotationRecord | RegressionRecord | ClusterRecord
 
 MOST_RESULTS = 100
 

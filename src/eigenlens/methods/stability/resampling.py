@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -36,7 +35,7 @@ ITERATIONS = 30
 # Up to this many cells, the outer product of each row is kept.
 MOST_PRODUCTS = 2**22
 
-Pairs: TypeAlias = tuple[Floats, Floats]
+type Pairs = tuple[Floats, Floats]
 """The eigenvalues and eigenvectors of a stack of draws."""
 
 

@@ -19,7 +19,7 @@ def along(tensor: Floats, axis: int, matrix: Floats) -> Floats:
         product = tensor.reshape(-1, size) @ matrix
     else:
         product = matrix.T @ tensor.reshape(math.prod(before), size, -1)
-    return product.reshape(*before, matrix.shape[1], *after)
+    return product.reshape(*before, matrix.shape[1], *after)  # type: ignore[no-any-return]
 
 
 def along_each(tensor: Floats, factors: Sequence[Floats], but: int | None = None) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,10 +44,10 @@ class Terms:
 
     def fitted(self) -> Floats:
         """Observations x cells, without the means."""
-        return self.scores @ patterns(self.factors, self.core)
+        return self.scores @ patterns(self.factors, self.core)  # type: ignore[no-any-return]
 
 
-Sweep: TypeAlias = Callable[[Floats, float, list[Floats]], Terms]
+type Sweep = Callable[[Floats, float, list[Floats]], Terms]
 """Improves the factors for a complete tensor, given with its sum of squares."""
 
 

@@ -28,7 +28,7 @@ _WORTH_THREADS = 1 << 20
 def fit_tensor(
     array: ArrayLike, n_components: int | Sequence[int], method: Method, center: bool, seed: int
 ) -> TensorModel:
-    check_choice("method", method, get_args(Method))
+    check_choice("method", method, get_args(Method.__value__))
     check_flag("center", center)
     check_whole("seed", seed, least=0)
     values = as_numbers(array)
@@ -80,7 +80,9 @@ def _centred(values: NDArray[Any], center: bool) -> tuple[Floats, Cells, Mask | 
             # Going through one observed value gives a constant cell exactly its value.
             first = np.nan_to_num(rows[missing.argmin(axis=0), np.arange(len(means))], nan=0.0)
             first = first.astype(np.float64)
-            means = first + ratio(np.nansum(rows - first, axis=0), (~missing).sum(axis=0))
+            means = first + ratio(
+                np.nansum(rows - first, axis=0), (~missing).sum(axis=0, dtype=float)
+            )
         origin = means if center else np.zeros_like(means)
         centred = deviations(rows, origin, out=np.empty(rows.shape))
         if missing is not None:

@@ -1,7 +1,7 @@
 """The fitted record of a tensor, and going between observations and scores."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from eigenlens.errors import InputError
 from eigenlens.methods.tensor.algebra import patterns
 from eigenlens.words import counted
 
-Method: TypeAlias = Literal["cp", "greedy", "tucker"]
+type Method = Literal["cp", "greedy", "tucker"]
 
 _VALUES_AT_ONCE = 1 << 21
 

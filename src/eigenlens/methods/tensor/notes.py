@@ -50,7 +50,7 @@ def fit_notes(model: TensorModel) -> Iterator[str]:
             f"Terms largely cancel each other ({names}; cosine {cosines.min():.2f}): the fit "
             "is degenerate, and they mean nothing singly. Use fewer components, or 'tucker'."
         )
-    elif not empty.any() and (needed := _needed_terms(model, by_axis)) < len(model.shares):
+    if not empty.any() and (needed := _needed_terms(model, by_axis)) < len(model.shares):
         yield (
             f"The {len(model.shares)} terms differ in at most {counted(needed, 'direction')} on "
             "any axis, beyond what noise would give, so the data seem to have fewer components. "

@@ -1,7 +1,7 @@
 """Rows and variables on one plane."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from eigenlens.present.figures.scores import (
 )
 from eigenlens.present.figures.style import INK, Figure, plane
 
-Scaling: TypeAlias = Literal["distance", "covariance"]
+type Scaling = Literal["distance", "covariance"]
 
 _MEANINGS = {
     "distance": "Distance scaling: points are scores, and arrows are eigenvectors",

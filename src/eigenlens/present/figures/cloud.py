@@ -112,7 +112,7 @@ class _Candidates:
     n_rows: int
     n_axes: int
 
-    def __add__(self, other: "_Candidates") -> "_Candidates":
+    def __add__(self, other: _Candidates) -> _Candidates:
         later = other.numbers.copy()
         later[:, 1] += self.n_rows
         numbers = np.concatenate([self.numbers, later])

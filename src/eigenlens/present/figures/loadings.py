@@ -1,7 +1,7 @@
 """Any table of loadings: as a heat map, as lines over a spectrum, or as a diagram."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from eigenlens.present.figures.style import (
 )
 from eigenlens.present.readings import main_variables, spectrum_positions
 
-Kind: TypeAlias = Literal["heatmap", "lines"]
+type Kind = Literal["heatmap", "lines"]
 
 MOST_ROWS = 36
 MOST_COLUMNS = 12

@@ -5,7 +5,6 @@ Plotly's own placement would let labels lie across arrows, and hide those among 
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from eigenlens.arrays import Floats, Indices
 from eigenlens.present.cells import text_width
 from eigenlens.present.figures.style import Trace
 
-Pair: TypeAlias = tuple[float, ...]
+type Pair = tuple[float, ...]
 
 # In pixels: a plane at its usual size, and on a phone, for which a trace's `meta` has the changes.
 FRAME, NARROW_FRAME = (660.0, 450.0), (350.0, 340.0)

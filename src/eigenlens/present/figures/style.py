@@ -7,15 +7,15 @@ Plotly, so a report pays neither for that nor for validation.
 import html
 import textwrap
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from eigenlens.present.cells import name_text
 from eigenlens.words import harmless
 
-Figure: TypeAlias = dict[str, Any]
-Trace: TypeAlias = dict[str, Any]
+type Figure = dict[str, Any]
+type Trace = dict[str, Any]
 
 # Okabe and Ito's colours, with Tol's wine and indigo for their yellow and black.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#882255")

@@ -100,7 +100,7 @@ def _tree_items(analysis: Analysis, tables: ClusterTables) -> Iterator[Item]:
         "next branch.",
         tables.schedule,
         depth=Depth.EXPORT,
-        per_row=tables.record.sizes.sum() > MOST_ROWS_LISTED,
+        per_row=int(tables.record.sizes.sum()) > MOST_ROWS_LISTED,
     )
     source = analysis.require_rows("Cluster labels").source
     columns = partial(cluster_columns, tables.require_tree("Cluster labels").membership)

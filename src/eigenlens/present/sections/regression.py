@@ -72,7 +72,7 @@ def regression_section(study: Study) -> Section:
     return Section(title, items, story.findings, story.method)
 
 
-def _validation_items(story: "_Story") -> Iterator[Item]:
+def _validation_items(story: _Story) -> Iterator[Item]:
     study = story.study
     yield Chart(
         "regression",
