@@ -1,5 +1,7 @@
 """The result of a PCA."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass

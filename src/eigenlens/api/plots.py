@@ -1,5 +1,7 @@
 """`fit.plot`: the figures of a fit."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

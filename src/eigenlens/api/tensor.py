@@ -1,5 +1,7 @@
 """PCA of observations that are themselves tables."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass

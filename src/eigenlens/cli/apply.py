@@ -1,5 +1,7 @@
 """eigenlens apply"""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter

@@ -1,5 +1,7 @@
 """The analyses that follow a fit on the command line."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

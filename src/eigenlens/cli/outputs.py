@@ -1,5 +1,7 @@
 """The files that a command is asked for: checked before any work, and written after it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -57,9 +57,7 @@ def refuse_analysed(analysis: Analysis, response: Response, mean: float, within:
     model = analysis.model
     near = np.flatnonzero(abs(model.basis.statistics.mean - mean) <= within)
     if len(near):
-        for place in response.source.reduce(partial(_equal_variables, near), np.intersect1d)[
-            :1
-        ].tolist():
+        for place in response.source.reduce(partial(_equal_variables, near), np.intersect1d)[:1]:
             raise InputError(_already_analysed(model.variables[place]))
 
 
