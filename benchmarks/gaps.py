@@ -26,7 +26,6 @@ def fill_em(rows):
 
 def iterative_imputer(rows):
     from sklearn.decomposition import PCA
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
     from sklearn.preprocessing import scale
 
