@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import eigenlens as el
 from eigenlens.data import memory, progress
+from eigenlens.threads import blas_limit
 from tests.support import assert_close, factor_table
 
 
@@ -28,6 +29,31 @@ def test_concurrent_fits_agree_and_restore_the_thread_limits(monkeypatch):
         for found, alone in zip(pool.map(scores, range(12)), expected, strict=True):
             assert_close(found, alone, 1e-12)
     assert threadpool_info() == before
+
+
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+
+def test_the_last_limit_to_close_restores_from_whichever_thread():
+    first, second, before = blas_limit(1), blas_limit(1), blas_threads()
+    with ThreadPoolExecutor(1) as other:
+        with first:
+            other.submit(second.__enter__).result()
+        assert blas_threads() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+    assert blas_threads() == before
+
+
+@pytest.mark.parametrize("limit", [blas_limit, threadpool_limits])
+def test_a_fit_leaves_other_threads_free_to_set_limits(limit):
+    def limited():
+        with limit(1):
+            return blas_threads()
+
+    el.pca(factor_table(100, 5), threads=1)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(limited).result() == {1}
 
 
 def test_a_failure_in_a_block_restores_the_thread_limits(monkeypatch):

@@ -89,12 +89,18 @@ _found: dict[str, tuple[Any, int]] = {}
 def _apply_requests() -> None:
     if not _requests:
         while _found:
-            library, threads = _found.popitem()[1]
-            library.set_num_threads(threads)
+            _set_threads(*_found.popitem()[1])
         return
     for library in _blas_libraries("scipy.linalg" in sys.modules):
         _, threads = _found.setdefault(library.filepath, (library, library.num_threads))
-        library.set_num_threads(min(*_requests, threads))
+        _set_threads(library, min(*_requests, threads))
+
+
+def _set_threads(library: Any, threads: int) -> None:
+    library.set_num_threads(threads)
+    if library.internal_api == "openblas":
+        # Until this thread lets go, threadpoolctl silently ignores every other thread's limits.
+        library.clear_controlling_thread()
 
 
 @cache
