@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, TypeAliasType, get_args
 
 from eigenlens.errors import InputError
 from eigenlens.words import suggestion
@@ -112,18 +112,18 @@ class Options(ReadOptions):
         self._check_retention()
         self._check_pairs()
         if isinstance(self.scale, str | bool):
-            check_choice("scale", self.scale, get_args(NamedScale.__value__))
+            check_choice("scale", self.scale, NamedScale)
         if isinstance(self.center, str) or not isinstance(self.center, Iterable):
             check_flag("center", self.center)
         check_choice("ddof", self.ddof, (0, 1))
-        check_choice("missing", self.missing, get_args(MissingMethod.__value__))
-        check_choice("weight_kind", self.weight_kind, get_args(WeightKind.__value__))
+        check_choice("missing", self.missing, MissingMethod)
+        check_choice("weight_kind", self.weight_kind, WeightKind)
         check_whole("seed", self.seed, least=0)
         if self.threads is not None:
             check_whole("threads", self.threads)
 
     def _check_retention(self) -> None:
-        check_choice("retain", self.retain, get_args(Rule.__value__))
+        check_choice("retain", self.retain, Rule)
         if self.n_components is not None:
             check_whole("n_components", self.n_components, hint="For a share, use min_share.")
             if self.retain != "auto" or self.min_share is not None:
@@ -141,7 +141,7 @@ class Options(ReadOptions):
 
     def _check_pairs(self) -> None:
         if isinstance(self.pair_weights, str):
-            check_choice("pair_weights", self.pair_weights, get_args(NamedPairWeights.__value__))
+            check_choice("pair_weights", self.pair_weights, NamedPairWeights)
         if self.classes is not None and self.pair_weights is not None:
             raise InputError("classes and pair_weights both weight the pairs. Give one of them.")
         if not isinstance(self.within, Real) or not 0 <= self.within < float("inf"):
@@ -167,7 +167,10 @@ def is_name(value: object) -> bool:
     return isinstance(value, str | Integral)
 
 
-def check_choice(option: str, value: object, choices: tuple[object, ...]) -> None:
+def check_choice(option: str, value: object, choices: tuple[object, ...] | TypeAliasType) -> None:
+    """`choices` may be the alias of a Literal."""
+    if isinstance(choices, TypeAliasType):
+        choices = get_args(choices.__value__)
     if not isinstance(value, Hashable) or value not in choices:
         raise InputError(f"{option} cannot be {value!r}. {suggestion(value, choices)}")
 

@@ -46,6 +46,7 @@ def blas_limit(threads: int | None) -> Iterator[None]:
 
     The limit is process-wide. So that concurrent fits cannot restore each other's limits, the
     strictest open request applies, and the last one to close puts back what the first one found.
+    A limit that the caller holds through threadpoolctl in another thread wins over these.
     """
     if threads is None:
         yield

@@ -316,7 +316,13 @@ def test_repeated_names_over_repeated_answers_are_one_level(read):
     assert len(read("a,a,b,b\n1,2,1,2\n3,1,2,2\n2,3,1,3\n1,1,3,1").frame) == 4
 
 
-@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress, zstd.compress])
+def zstd_after_a_skippable_frame(data):
+    return bytes.fromhex("502a4d18 04000000 00000000") + zstd.compress(data)
+
+
+@pytest.mark.parametrize(
+    "pack", [bz2.compress, lzma.compress, zstd.compress, zstd_after_a_skippable_frame]
+)
 def test_packed_text(read, pack):
     np.testing.assert_array_equal(read(pack(CLEAN.read_bytes())).frame[DATA.columns], DATA)
 

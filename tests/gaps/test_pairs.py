@@ -272,3 +272,13 @@ def test_a_constant_that_is_kept_has_no_say_in_filling(kind, place):
     assert_close(eigenvalues(fit)[:3], eigenvalues(without)[:3], 0.01)
     completed = np.delete(fit.observations.completed, place, axis=1)
     assert_close(completed, without.observations.completed, 0.01)
+
+
+def test_a_long_tail_is_named_and_a_few_gross_errors_are_not():
+    random = np.random.default_rng(0)
+    logs = pd.DataFrame(random.normal(size=(500, 3)), columns=["a", "b", "size"])
+    logs.iloc[:10] *= 1000
+    assert not any("outliers" in n for n in el.pca(logs, pair_weights="inverse-square").notes)
+    skewed = logs.assign(size=np.exp(3 * random.normal(size=500)))
+    notes = el.pca(skewed, pair_weights="inverse-square").notes
+    assert any("values of 'size' count as outliers" in note for note in notes)

@@ -37,7 +37,8 @@ _PACKERS = {
     b"\x1f\x8b": "gzip",
     rb"BZh\d1AY&SY": "bz2",
     b"\xfd7zXZ": "lzma",
-    rb"\x28\xb5\x2f\xfd": "zstd",
+    # pzstd starts with a skippable frame.
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "zstd",
 }
 _SUFFIXES = {".dta": "dta", ".parquet": "parquet", ".feather": "feather", ".npy": "npy"}
 

@@ -1,6 +1,8 @@
 """Centres, scales and filled gaps that outliers cannot move."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from eigenlens.fitting.missing.treatment import treat
 from eigenlens.model.conditional import Gaussian
 from eigenlens.model.record import Basis, Method
 from eigenlens.options import Options
+from eigenlens.words import named
 
 # The median absolute deviation of a normal variable, times this, is its deviation.
 NORMAL_CONSISTENCY = 1.482602218505602
@@ -23,6 +26,8 @@ REACH = 6.0
 ROW_REACH = 3.0
 # A row with a cell this many robust deviations out has no say in how gaps are filled.
 FAR_OUT = 10.0
+# A variable with more than this share of its values out of reach has a tail, and gets a note.
+LONG_TAIL = 0.04
 
 
 def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options) -> Basis:
@@ -46,6 +51,21 @@ def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options
         )
         filling = filling.rescaled((medians - center) / scale, unit / scale)
     return replace(basis, method=method, scaling=scaling, filling=filling)
+
+
+def tail_notes(basis: Basis, values: Floats, weights: Floats) -> Iterator[str]:
+    """So many far values in one variable all point the same way, and can turn the components."""
+    tailed = []
+    for column, spread in zip(values.T, basis.scaling.spread, strict=True):
+        seen = ~np.isnan(column)
+        cells, counts = column[seen], weights[seen]
+        far = abs(cells - _median(cells, counts)) > REACH * spread
+        tailed.append(counts[far].sum() > LONG_TAIL * counts.sum())
+    if names := named(compress(basis.schema.variables, tailed)):
+        yield (
+            f"Over {LONG_TAIL:.0%} of the values of {names} count as outliers, enough to turn the "
+            "components. If they are a skewed tail and not errors, take logarithms first."
+        )
 
 
 def _outlying(standard: Floats, weights: Floats) -> Mask:

@@ -20,7 +20,7 @@ from eigenlens.fitting.pairs import distances
 from eigenlens.fitting.pairs.classes import ClassMoments
 from eigenlens.fitting.pairs.filling import MOST_CLASSES, filled_by_class, left_out
 from eigenlens.fitting.pairs.given import over_given_pairs
-from eigenlens.fitting.pairs.robust import robust_basis
+from eigenlens.fitting.pairs.robust import robust_basis, tail_notes
 from eigenlens.fitting.screening import with_weight
 from eigenlens.model.conditional import Gaussian
 from eigenlens.model.record import Basis, Model, ScoreMoments
@@ -84,6 +84,7 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
         gaps, filling = np.isnan(sample.values), basis.filling
         doubts = np.zeros(len(values)) if filling is None else filling.doubts(gaps)
         matrix, notes = _by_distance(values, doubts, sample.row_weights(), moments.count, options)
+        notes += tuple(tail_notes(basis, sample.values, sample.row_weights()))
     elif method.pairs == "classes":
         column, scale = dataset.roles.classes, rows.scaling.scale
         parts = rows.by_class(column)

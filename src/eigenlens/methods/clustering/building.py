@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -31,8 +30,8 @@ TYPICAL_ROWS = 3
 def cluster(
     analysis: Analysis, count: int | None, method: Linkage, on: ClusterSpace
 ) -> tuple[ClusterRecord, Tree]:
-    check_choice("The clustering method", method, get_args(Linkage.__value__))
-    check_choice("on", on, get_args(ClusterSpace.__value__))
+    check_choice("The clustering method", method, Linkage)
+    check_choice("on", on, ClusterSpace)
     if count is not None:
         check_whole("n_clusters", count, hint="The method is the second argument.")
     model, training = analysis.model, analysis.require_rows("Clusters")

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class RotationRecord:
 
 
 def rotate(model: Model, method: RotationMethod, normalize: bool) -> RotationRecord:
-    check_choice("The rotation method", method, get_args(RotationMethod.__value__))
+    check_choice("The rotation method", method, RotationMethod)
     check_flag("normalize", normalize)
     names = tuple(f"RC{j + 1}" for j in range(model.n_components))
     if model.n_components == 1:

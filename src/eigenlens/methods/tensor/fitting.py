@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,7 +28,7 @@ _WORTH_THREADS = 1 << 20
 def fit_tensor(
     array: ArrayLike, n_components: int | Sequence[int], method: Method, center: bool, seed: int
 ) -> TensorModel:
-    check_choice("method", method, get_args(Method.__value__))
+    check_choice("method", method, Method)
     check_flag("center", center)
     check_whole("seed", seed, least=0)
     values = as_numbers(array)

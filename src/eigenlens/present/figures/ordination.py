@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ class Ordination:
         scaling: Scaling = "distance",
         labels: int | None = None,
     ) -> Figure:
-        check_choice("scaling", scaling, get_args(Scaling.__value__))
+        check_choice("scaling", scaling, Scaling)
         check_marks(None, labels)
         axes = self.axes([x, y], "A biplot")
         cloud, fit = self.cloud(axes), self.reaching(axes)
@@ -101,7 +101,8 @@ class Ordination:
         return space_plot(cloud, points, self.titles(axes), self.colouring(color, cloud, points))
 
     def loadings(self, components: Names | None = None, kind: Kind | None = None) -> Figure:
-        check_choice("kind", kind, (None, *get_args(Kind.__value__)))
+        if kind is not None:
+            check_choice("kind", kind, Kind)
         return loadings_plot(*self._loadings(components), kind)
 
     def diagram(self, components: Names | None = None) -> Figure:
