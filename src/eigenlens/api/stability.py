@@ -20,9 +20,8 @@ from eigenlens.present.sections.sensitivity import (
 )
 from eigenlens.writing import PathLike
 
-# `Fit` makes these results, so it cannot be imported here.
 
-
+# `Fit` makes these results, so it cannot be imported here: `NewFit` stands for it.
 @dataclass(frozen=True, eq=False, repr=False)
 class Sensitivity[NewFit](Result):
     """A fit beside the same analysis without some rows. Angles are in degrees."""

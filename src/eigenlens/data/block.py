@@ -52,7 +52,7 @@ class Block:
             return replace(self, values=self.values[:, which])
         return replace(self, values=self.values.take(which, axis=1))
 
-    def label(self, position: int) -> Any:
+    def label(self, position: int | np.intp) -> Any:
         return position if self.labels is None else self.labels[position]
 
     def extra(self, name: Hashable) -> pd.Series:

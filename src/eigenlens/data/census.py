@@ -87,7 +87,7 @@ def _census_of(names: Sequence[Hashable], block: Block) -> Census:
     incomplete = np.flatnonzero((by_row > 0) & (by_row < p))
     first_gap = None
     if len(incomplete):
-        first_gap = counted.label(int(incomplete[0])), names[gaps[incomplete[0]].argmax()]
+        first_gap = counted.label(incomplete[0]), names[gaps[incomplete[0]].argmax()]
     exact = np.promote_types(values.dtype, float)
     return Census(
         n,
@@ -96,13 +96,13 @@ def _census_of(names: Sequence[Hashable], block: Block) -> Census:
         n - gaps.sum(axis=0),
         np.fmin.reduce(values).astype(exact),
         np.fmax.reduce(values).astype(exact),
-        [counted.label(row) for row in empty[:10].tolist()],
+        [counted.label(row) for row in empty[:10]],
         first_gap,
     )
 
 
 def _refuse_bad_weights(block: Block, weights: Floats) -> None:
-    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         weight = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
         raise InputError(
             f"The weight of row {quoted(block.label(row))} is {weight}. "

@@ -30,7 +30,10 @@ FAR_OUT = 10.0
 LONG_TAIL = 0.04
 
 
-def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options) -> Basis:
+def robust_basis(
+    basis: Basis, values: Floats, weights: Floats, options: Options
+) -> tuple[Basis, tuple[str, ...]]:
+    """The basis, and notes on it."""
     method, center = basis.method, basis.scaling.center
     medians, spread = _medians_and_spreads(values, weights, method)
     # A sample can miss the few rows in which a variable varies.
@@ -50,17 +53,14 @@ def robust_basis(basis: Basis, values: Floats, weights: Floats, options: Options
             (values - medians) / unit, weights, options, method.weights == "frequency"
         )
         filling = filling.rescaled((medians - center) / scale, unit / scale)
-    return replace(basis, method=method, scaling=scaling, filling=filling)
+    notes = tuple(_tail_notes(basis, abs(values - medians), spread, weights))
+    return replace(basis, method=method, scaling=scaling, filling=filling), notes
 
 
-def tail_notes(basis: Basis, values: Floats, weights: Floats) -> Iterator[str]:
+def _tail_notes(basis: Basis, distances: Floats, spread: Floats, weights: Floats) -> Iterator[str]:
     """So many far values in one variable all point the same way, and can turn the components."""
-    tailed = []
-    for column, spread in zip(values.T, basis.scaling.spread, strict=True):
-        seen = ~np.isnan(column)
-        cells, counts = column[seen], weights[seen]
-        far = abs(cells - _median(cells, counts)) > REACH * spread
-        tailed.append(counts[far].sum() > LONG_TAIL * counts.sum())
+    far, seen = distances > REACH * spread, ~np.isnan(distances)
+    tailed = weights @ far > LONG_TAIL * (weights @ seen)
     if names := named(compress(basis.schema.variables, tailed)):
         yield (
             f"Over {LONG_TAIL:.0%} of the values of {names} count as outliers, enough to turn the "

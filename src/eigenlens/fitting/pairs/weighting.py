@@ -20,7 +20,7 @@ from eigenlens.fitting.pairs import distances
 from eigenlens.fitting.pairs.classes import ClassMoments
 from eigenlens.fitting.pairs.filling import MOST_CLASSES, filled_by_class, left_out
 from eigenlens.fitting.pairs.given import over_given_pairs
-from eigenlens.fitting.pairs.robust import robust_basis, tail_notes
+from eigenlens.fitting.pairs.robust import robust_basis
 from eigenlens.fitting.screening import with_weight
 from eigenlens.model.conditional import Gaussian
 from eigenlens.model.record import Basis, Model, ScoreMoments
@@ -62,9 +62,10 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
     frequency = method.weights == "frequency"
     divisor = moments.divisor(method.ddof, frequency)
     fitted, sample = screened.shown.then(with_weight), None
+    notes: tuple[str, ...] = ()
     if method.robust:
         sample = _sample(fitted, moments.count, p, options.seed)
-        basis = robust_basis(basis, sample.values, sample.row_weights(), options)
+        basis, notes = robust_basis(basis, sample.values, sample.row_weights(), options)
     elif basis.filling is None and screened.gaps is not None:
         assert found.problem.matrix is not None
         basis = replace(basis, filling=Gaussian.of(np.zeros(p), found.problem.matrix))
@@ -78,13 +79,12 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
         ordinary = moments.scatter / scale / scale[:, None]
         hidden = left_out(ordinary, gaussian.covariance * divisor) / unbiased
 
-    notes: tuple[str, ...] = ()
     if sample is not None:
         values = rows.turned(_filled(basis, sample).values)
         gaps, filling = np.isnan(sample.values), basis.filling
         doubts = np.zeros(len(values)) if filling is None else filling.doubts(gaps)
-        matrix, notes = _by_distance(values, doubts, sample.row_weights(), moments.count, options)
-        notes += tuple(tail_notes(basis, sample.values, sample.row_weights()))
+        matrix, drawn = _by_distance(values, doubts, sample.row_weights(), moments.count, options)
+        notes = drawn + notes
     elif method.pairs == "classes":
         column, scale = dataset.roles.classes, rows.scaling.scale
         parts = rows.by_class(column)

@@ -45,6 +45,7 @@ class Incomplete:
             part = self._measured_part(gaps)
             return np.full(len(gaps), t2), usual_q * part + (q - usual_q) * np.sqrt(part)
         powers, which = self._powers(gaps)
+        # As one expression without these annotations, this stalls mypy.
         quantiles: Floats = np.stack([of_weighted_squares(each, confidence) for each in powers])
         complete: Floats = np.maximum(quantiles[:, :1], 1e-300)
         parts = np.maximum(quantiles / complete, LEAST_PART)

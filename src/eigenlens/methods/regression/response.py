@@ -100,14 +100,14 @@ def _as_numbers(column: Hashable, name: Hashable, block: Block) -> Block:
     if cells.dtype.kind not in "iufb":
         flags = cells.astype(str).str.lower().map({"true": 1.0, "false": 0.0})
         numbers = pd.to_numeric(cells.astype(object), errors="coerce").astype(float).fillna(flags)
-        for row in np.flatnonzero(numbers.isna() & cells.notna())[:1].tolist():
+        for row in np.flatnonzero(numbers.isna() & cells.notna())[:1]:
             raise InputError(
                 f"The response {quoted(name)} must be numbers, but row {quoted(block.label(row))} "
                 f"holds {quoted(cells.iloc[row])}. Code it as numbers, or choose another column."
             )
         cells = numbers
     values = cells.to_numpy(float, na_value=np.nan)
-    for row in np.flatnonzero(abs(values) > 1e150)[:1].tolist():
+    for row in np.flatnonzero(abs(values) > 1e150)[:1]:
         raise InputError(
             f"The response {quoted(name)} is {values[row]:g} in row {quoted(block.label(row))}, "
             "which is too large to square. Mend it, or change the units."
