@@ -211,7 +211,7 @@ def test_nearer_outliers_do_not_come_back_through_the_scales(load, far):
     table, random = load().data, np.random.default_rng(0)
     count = len(table) // 50
     table[:count] += far * random.normal(size=table.shape[1]) * table.std(axis=0)
-    fit = el.pca(table, pair_weights="inverse-square")
+    fit = el.pca(table, pair_weights="inverse-distance")
     assert_close(fit.variables.scale, table[count:].std(axis=0, ddof=1))
 
 
@@ -278,7 +278,7 @@ def test_a_long_tail_is_named_and_a_few_gross_errors_are_not():
     random = np.random.default_rng(0)
     logs = pd.DataFrame(random.normal(size=(500, 3)), columns=["a", "b", "size"])
     logs.iloc[:10] *= 1000
-    assert not any("outliers" in n for n in el.pca(logs, pair_weights="inverse-square").notes)
+    assert not any("outliers" in n for n in el.pca(logs, pair_weights="inverse-distance").notes)
     skewed = logs.assign(size=np.exp(3 * random.normal(size=500)))
-    notes = el.pca(skewed, pair_weights="inverse-square").notes
+    notes = el.pca(skewed, pair_weights="inverse-distance").notes
     assert any("values of 'size' count as outliers" in note for note in notes)

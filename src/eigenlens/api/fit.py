@@ -229,8 +229,8 @@ class Fit(Result):
             """Other tools keep loadings and scores on the fit itself, so say where they are."""
             views = {"variables": Variables, "observations": Observations, "adequacy": Adequacy}
             places = [f"fit.{view}.{name}" for view, kind in views.items() if hasattr(kind, name)]
-            hint = f" Use {' or '.join(places)}." if places and name[0] != "_" else ""
-            raise AttributeError(f"A Fit has no attribute {name!r}.{hint}", name=name, obj=self)
+            hint = f": use {' or '.join(places)}" if places and name[0] != "_" else ""
+            raise AttributeError(f"A Fit has no attribute {name!r}{hint}", name=name, obj=self)
 
     @cached_property
     def _calibration(self) -> Calibration | None:

@@ -11,6 +11,7 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.source import add_each
 from eigenlens.errors import InputError
+from eigenlens.options import Options
 from eigenlens.threads import in_threads
 
 MOST_ROWS_FOR_ALL_PAIRS = 10_000
@@ -20,6 +21,21 @@ TILE_CELLS = 2**17
 # difference, not from a product; below the second, they differ by rounding alone.
 CLOSE = 1e-6
 SAME = 1e-28
+
+
+def by_distance(
+    rows: Floats, doubts: Floats, weights: Floats, n: int, options: Options
+) -> tuple[Floats, tuple[str, ...]]:
+    """The matrix of `rows`, which are a sample of n or all of them, and notes on it."""
+    power = 1 if options.pair_weights == "inverse-distance" else 2
+    if n <= MOST_ROWS_FOR_ALL_PAIRS:
+        return over_all_pairs(rows, doubts, weights, power, options.threads), ()
+    matrix, pairs = over_sampled_pairs(rows, doubts, weights, power, options.seed, options.threads)
+    among = f" among {len(rows):,} random rows, which also gave the medians" * (len(rows) < n)
+    return matrix, (
+        f"With more than {MOST_ROWS_FOR_ALL_PAIRS:,} rows, the pair weights were applied "
+        f"to a sample of {pairs:,} pairs{among} (seed {options.seed}).",
+    )
 
 
 def over_all_pairs(

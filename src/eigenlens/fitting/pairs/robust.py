@@ -13,6 +13,7 @@ from eigenlens.data.scaling import Scaling
 from eigenlens.fitting.divisors import divisors
 from eigenlens.fitting.missing.rows import GappedRows
 from eigenlens.fitting.missing.treatment import treat
+from eigenlens.fitting.pairs.balance import balancing_factors
 from eigenlens.model.conditional import Gaussian
 from eigenlens.model.record import Basis, Method
 from eigenlens.options import Options
@@ -43,23 +44,27 @@ def robust_basis(
     if not usual.all():
         narrower = _medians_and_spreads(values[usual], weights[usual], method)[1]
         spread = np.where(narrower > 0, narrower, spread)
+    unit = np.where(spread > 0, spread, 1)
+    standard, filling = (values - medians) / unit, None
+    if basis.statistics.gaps.any():
+        filling = _filling(standard, weights, options, method.weights == "frequency")
+    notes: tuple[str, ...] = ()
+    if method.scale == "standard" and method.pairs == "inverse-square":
+        spread = spread * balancing_factors(standard, weights, filling, options)
+    else:
+        notes = tuple(_tail_notes(basis, standard, weights))
     if method.center == "mean":
         method, center = replace(method, center="median"), medians
     scale = divisors(method.scale, spread, basis.scaling.scale)
-    scaling, filling = Scaling(center, np.zeros(len(center)), scale, spread), None
-    if basis.statistics.gaps.any():
-        unit = np.where(spread > 0, spread, 1)
-        filling = _filling(
-            (values - medians) / unit, weights, options, method.weights == "frequency"
-        )
+    scaling = Scaling(center, np.zeros(len(center)), scale, spread)
+    if filling is not None:
         filling = filling.rescaled((medians - center) / scale, unit / scale)
-    notes = tuple(_tail_notes(basis, abs(values - medians), spread, weights))
     return replace(basis, method=method, scaling=scaling, filling=filling), notes
 
 
-def _tail_notes(basis: Basis, distances: Floats, spread: Floats, weights: Floats) -> Iterator[str]:
+def _tail_notes(basis: Basis, standard: Floats, weights: Floats) -> Iterator[str]:
     """So many far values in one variable all point the same way, and can turn the components."""
-    far, seen = distances > REACH * spread, ~np.isnan(distances)
+    far, seen = abs(standard) > REACH, ~np.isnan(standard)
     tailed = weights @ far > LONG_TAIL * (weights @ seen)
     if names := named(compress(basis.schema.variables, tailed)):
         yield (

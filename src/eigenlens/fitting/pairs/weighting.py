@@ -16,8 +16,8 @@ from eigenlens.data.scaling import Scaling
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
 from eigenlens.fitting.estimate import Estimate
-from eigenlens.fitting.pairs import distances
 from eigenlens.fitting.pairs.classes import ClassMoments
+from eigenlens.fitting.pairs.distances import MOST_ROWS_FOR_ALL_PAIRS, by_distance
 from eigenlens.fitting.pairs.filling import MOST_CLASSES, filled_by_class, left_out
 from eigenlens.fitting.pairs.given import over_given_pairs
 from eigenlens.fitting.pairs.robust import robust_basis
@@ -83,7 +83,7 @@ def weigh_pairs(found: Estimate, dataset: Dataset, options: Options) -> Weighted
         values = rows.turned(_filled(basis, sample).values)
         gaps, filling = np.isnan(sample.values), basis.filling
         doubts = np.zeros(len(values)) if filling is None else filling.doubts(gaps)
-        matrix, drawn = _by_distance(values, doubts, sample.row_weights(), moments.count, options)
+        matrix, drawn = by_distance(values, doubts, sample.row_weights(), moments.count, options)
         notes = drawn + notes
     elif method.pairs == "classes":
         column, scale = dataset.roles.classes, rows.scaling.scale
@@ -176,24 +176,8 @@ class _ScaledRows:
         return Problem(None, rows, diagonal, noise + 1e-13 * diagonal.sum(), most)
 
 
-def _by_distance(
-    rows: Floats, doubts: Floats, weights: Floats, n: int, options: Options
-) -> tuple[Floats, tuple[str, ...]]:
-    power = 1 if options.pair_weights == "inverse-distance" else 2
-    if n <= distances.MOST_ROWS_FOR_ALL_PAIRS:
-        return distances.over_all_pairs(rows, doubts, weights, power, options.threads), ()
-    matrix, pairs = distances.over_sampled_pairs(
-        rows, doubts, weights, power, options.seed, options.threads
-    )
-    among = f" among {len(rows):,} random rows, which also gave the medians" * (len(rows) < n)
-    return matrix, (
-        f"With more than {distances.MOST_ROWS_FOR_ALL_PAIRS:,} rows, the pair weights were applied "
-        f"to a sample of {pairs:,} pairs{among} (seed {options.seed}).",
-    )
-
-
 def _sample(source: Source, n: int, p: int, seed: int) -> Block:
-    size = max(min(MOST_SAMPLED_CELLS // p, MOST_SAMPLED_ROWS), distances.MOST_ROWS_FOR_ALL_PAIRS)
+    size = max(min(MOST_SAMPLED_CELLS // p, MOST_SAMPLED_ROWS), MOST_ROWS_FOR_ALL_PAIRS)
     require_memory(8 * 5 * min(n, size) * p, "Holding the rows to pair them", "Use fewer columns.")
     block = source.sample(size, seed)
     return replace(block, values=dense(block.values).astype(np.float64))
