@@ -27,7 +27,7 @@ def test_each_group_has_the_moments_of_its_rows(monkeypatch, p, count, form, wei
     members = random.integers(1, count, size=n)
     near = np.round(100 * random.standard_normal((n, p))) + 50 * members[:, None]
     weights = random.integers(4, size=n).astype(float) if weighted else None
-    parts = groups.moments_by_group(form(near + 1e9), weights, members, count)
+    _, parts = groups.moments_by_group(form(near + 1e9), weights, members, count)
     assert parts[0].count == 0
     for number, part in enumerate(parts[1:], 1):
         rows = near[members == number]
@@ -42,5 +42,5 @@ def test_each_group_has_the_moments_of_its_rows(monkeypatch, p, count, form, wei
 def test_a_wild_row_of_no_weight_costs_no_digits():
     rows, weights = np.random.default_rng(0).standard_normal((500, 4)), np.ones(500)
     rows[0], weights[0] = 1e12, 0
-    parts = groups.moments_by_group(rows, weights, np.arange(500) % 2, 2)
+    _, parts = groups.moments_by_group(rows, weights, np.arange(500) % 2, 2)
     assert_close(parts[1].covariance(), np.cov(rows[1::2].T), 1e-12)

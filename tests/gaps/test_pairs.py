@@ -282,3 +282,15 @@ def test_a_long_tail_is_named_and_a_few_gross_errors_are_not():
     skewed = logs.assign(size=np.exp(3 * random.normal(size=500)))
     notes = el.pca(skewed, pair_weights="inverse-distance").notes
     assert any("values of 'size' count as outliers" in note for note in notes)
+
+
+@pytest.mark.parametrize("levels", [["b", "", "añejo", "a"], [f"k{j}" for j in range(300)]])
+@pytest.mark.parametrize("dtype", ["<U6", ">U6"])
+def test_a_long_array_of_text_gives_the_classes_of_a_list(levels, dtype):
+    table = factor_table(3000, 4)
+    classes = np.random.default_rng(0).choice(levels, 6000).astype(dtype)[::2]
+    fit, listed = (el.pca(table, classes=given) for given in (classes, classes.tolist()))
+    assert_close(eigenvalues(fit), eigenvalues(listed))
+    pd.testing.assert_frame_equal(
+        fit.supplementary.categories.scores, listed.supplementary.categories.scores
+    )

@@ -17,18 +17,19 @@ FEW_GROUPS = 64
 
 def moments_by_group(
     values: Values, weights: Floats | None, groups: NDArray[np.integer], count: int
-) -> list[Moments]:
-    """`groups` gives each row a number below `count`."""
+) -> tuple[Moments, list[Moments]]:
+    """Of all rows, and of each group. `groups` gives each row a number below `count`."""
     n, p = values.shape
     if n and p <= THIN and count <= FEW_GROUPS and not is_sparse(values):
         with np.errstate(all="ignore"):
             parts = _sorted_in_the_cache(values, weights, groups, count)
-            if not reduce(operator.add, parts).far_from_origin().any():
-                return parts
+            if not (overall := reduce(operator.add, parts)).far_from_origin().any():
+                return overall, parts
     # A stable sort of small integers is a radix sort.
     order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
     members = np.split(order, np.bincount(groups, minlength=count).cumsum()[:-1])
-    return [moments_of(values[own], None if weights is None else weights[own]) for own in members]
+    parts = [moments_of(values[own], None if weights is None else weights[own]) for own in members]
+    return reduce(operator.add, parts), parts
 
 
 def _sorted_in_the_cache(

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from eigenlens.arrays import Mask, native
 from eigenlens.data.block import Block
 from eigenlens.data.source import Source
 from eigenlens.errors import InputError
 from eigenlens.words import counted
+
+LONG_TEXT = 2000
 
 
 def with_weights(source: Source, weights: Any) -> Source:
@@ -24,7 +28,7 @@ def with_extra(
 ) -> Source:
     """Add `values` to each block's supplementary columns, under `name`."""
     source, pick = _picker(source, values, option, kind)
-    columns = pd.Index([name], object, tupleize_cols=False)
+    columns = _column_index(name)
 
     def add(block: Block) -> Block:
         if block.extras is None:
@@ -83,6 +87,8 @@ def _own_copy(values: Any, option: str, kind: Any) -> Any:
     dtype = getattr(values, "dtype", None)
     if kind is None and isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return pd.array(values, copy=True)
+    if kind is None and _is_long_text(values):
+        return _categorical(values)
     try:
         if isinstance(values, np.ma.MaskedArray):
             values = np.ma.filled(values.astype(kind or object), np.nan)
@@ -94,6 +100,29 @@ def _own_copy(values: Any, option: str, kind: Any) -> Any:
     except (ValueError, TypeError) as error:
         raise InputError(f"{option} must be a column's name or numbers: {error}.") from error
     return native(array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array)
+
+
+def _is_long_text(values: Any) -> bool:
+    plain = type(values) is np.ndarray and values.dtype.kind == "U" and values.ndim == 1
+    return plain and len(values) >= LONG_TEXT and values.itemsize > 0
+
+
+def _categorical(text: NDArray[np.str_]) -> pd.Categorical:
+    """Arrow hashes the cells' bytes ten times as fast as pandas converts them."""
+    import pyarrow as pa
+
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(text))]
+    coded = pa.Array.from_buffers(pa.binary(text.itemsize), len(text), buffers).dictionary_encode()
+    found = np.frombuffer(coded.dictionary.buffers()[1], text.dtype, len(coded.dictionary))
+    levels, ranks = np.unique(found, return_inverse=True)
+    codes = ranks.astype(np.min_scalar_type(-len(levels))).take(coded.indices.to_numpy())
+    return pd.Categorical.from_codes(codes, pd.Index(levels.tolist()), validate=False)
+
+
+@lru_cache(maxsize=8, typed=True)
+def _column_index(name: Hashable) -> pd.Index:
+    """Making and searching one takes a fifth of a small fit."""
+    return pd.Index([name], object, tupleize_cols=False)
 
 
 def _by_label(series: pd.Series, block: Block) -> Any:

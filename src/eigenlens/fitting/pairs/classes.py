@@ -1,9 +1,7 @@
 """Pairs from different classes weigh 1, and the others `within`: all from each class's moments."""
 
-import operator
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -33,11 +31,11 @@ class ClassMoments(Moments):
         p = block.values.shape[1]
         job = f"Pushing apart {counted(len(levels), 'class', 'classes')} of {p:,} variables"
         require_memory(8 * 4 * (len(levels) + 2) * p * p, job, "Use fewer classes or columns.")
-        parts = moments_by_group(block.values, block.weights, groups, len(levels) + 1)
+        overall, parts = moments_by_group(block.values, block.weights, groups, len(levels) + 1)
         by_class = {
             level: part for level, part in zip(levels, parts[1:], strict=True) if part.count
         }
-        return cls(**vars(reduce(operator.add, parts)), by_class=by_class)
+        return cls(**vars(overall), by_class=by_class)
 
     def __add__(self, other: Moments) -> ClassMoments:
         assert isinstance(other, ClassMoments)
@@ -79,6 +77,8 @@ class ClassMoments(Moments):
 
 def _numbered(classes: pd.Series) -> tuple[NDArray[np.integer], Sequence[Hashable]]:
     """Each row's class, numbered from 1 with 0 for none, and what the numbers stand for."""
+    if isinstance(classes.array, pd.Categorical) and len(classes.array.categories) <= FEW_CODES:
+        return classes.array.codes + 1, classes.array.categories.tolist()
     if isinstance(classes.dtype, np.dtype) and classes.dtype.kind == "i" and len(classes):
         codes = classes.to_numpy()
         low, high = int(codes.min()), int(codes.max())
