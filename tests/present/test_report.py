@@ -96,6 +96,14 @@ def test_what_no_command_can_make_is_reproduced_by_calls(make, monkeypatch):
     assert [eval(line, names).summary() for line in others] == [r.summary() for r in results]
 
 
+def test_a_result_of_another_fit_says_so():
+    table = factor_table(60, 5)
+    fit, other = (el.pca(table, n_components=k) for k in (2, 3))
+    assert "another fit" not in report_html(fit._document(fit.rotate()))
+    page = report_html(fit._document(other.rotate()))
+    assert "another fit than the one above: eigenlens.pca(data, n_components=3)" in page
+
+
 def test_a_fit_of_a_frame_or_matrix_is_reproduced_by_a_call():
     table = r_table("usarrests")
     fit = el.pca(table, weights=np.arange(1.0, 51), exclude="Rape").keep(1)

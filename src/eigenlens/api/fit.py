@@ -32,8 +32,8 @@ from eigenlens.methods.stability.sensitivity import sensitivity
 from eigenlens.model.calibration import Calibration
 from eigenlens.options import ClusterSpace, Linkage, ReadOptions, RotationMethod
 from eigenlens.present.document import Document, Section
-from eigenlens.present.reproduction import Recipe
-from eigenlens.present.sections.fit import fit_document, fit_sections
+from eigenlens.present.reproduction import Recipe, other_fit
+from eigenlens.present.sections.fit import fit_document, fit_sections, of_another_fit
 from eigenlens.writing import PathLike
 
 # Imported when they are used, so that a plain fit does not wait for them.
@@ -251,4 +251,9 @@ class Fit(Result):
 
     def _document(self, *results: Result) -> Document:
         recipes = [r._recipe for r in results if isinstance(r, Result) and r._recipe]
-        return fit_document(self._views, sections_of(self, *results), recipes)
+        sections = self._sections()
+        for result in results:
+            own = sections_of(result)
+            call = isinstance(result, Result) and other_fit(result._recipe, self._analysis)
+            sections += [of_another_fit(section, call) for section in own] if call else own
+        return fit_document(self._views, sections, recipes)

@@ -40,9 +40,16 @@ def reproduction(analysis: Analysis, recipes: Sequence[Recipe] = ()) -> list[str
         return [command]
     lines = [f"fit = {_fitting_call(analysis)}"]
     for recipe in recipes:
-        start = "fit" if _same(recipe.analysis, analysis) else _fitting_call(recipe.analysis)
+        start = other_fit(recipe, analysis) or "fit"
         lines.append(".".join([start, *(_call(*call) for call in recipe.calls.items())]))
     return lines
+
+
+def other_fit(recipe: Recipe | None, analysis: Analysis) -> str | None:
+    """The call that made the recipe's fit, unless that is `analysis`."""
+    if recipe is None or _same(recipe.analysis, analysis):
+        return None
+    return _fitting_call(recipe.analysis)
 
 
 def _same(one: Analysis, other: Analysis) -> bool:

@@ -1,10 +1,11 @@
 """The sections of a fit, in the order in which a reader meets them."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from eigenlens.interpret.interpretation import Interpretation
-from eigenlens.present.document import Document, Section
+from eigenlens.present.document import Document, Prose, Section
 from eigenlens.present.json_form import fit_fields
 from eigenlens.present.reproduction import Recipe
 from eigenlens.present.sections.adequacy import adequacy_section
@@ -26,6 +27,12 @@ def fit_sections(fit: Interpretation) -> list[Section]:
     if fit.analysis.training is not None:
         sections += [observations_section(fit), supplementary_section(fit)]
     return [section for section in sections if section.items]
+
+
+def of_another_fit(section: Section, call: str) -> Section:
+    """So that nobody reads its components as those of the sections above."""
+    origin = Prose(lambda: [f"This comes from another fit than the one above: {call}."])
+    return replace(section, items=[origin, *section.items])
 
 
 def fit_document(fit: Interpretation, sections: list[Section], recipes: list[Recipe]) -> Document:
