@@ -55,6 +55,13 @@ def test_an_uncentred_fit_fills_gaps_about_the_mean():
     assert_close(filled, conditional_means(table, new))
 
 
+def test_an_uncentred_fit_far_from_zero_fills_gaps_as_well():
+    table = factor_table(100, 5) + 1e9 - 1e9
+    new = np.where(np.eye(5), np.nan, table[:5])
+    filled = el.pca(table + 1e9, center=False).project(new + 1e9).completed
+    np.testing.assert_allclose(filled - 1e9, conditional_means(table, new), atol=1e-6)
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("wild", [1e153, -1e200, 1.7e308])
 @pytest.mark.parametrize("beside", [0, np.nan])

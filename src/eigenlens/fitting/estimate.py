@@ -8,8 +8,9 @@ import numpy as np
 
 from eigenlens.arrays import Floats
 from eigenlens.data.dataset import Dataset
+from eigenlens.data.moments import Moments
 from eigenlens.data.new_rows import Schema
-from eigenlens.data.scaling import Scaling
+from eigenlens.data.scaling import FAR_FROM_ZERO, Scaling
 from eigenlens.errors import InputError
 from eigenlens.fitting.divisors import divisors, given_divisors, per_variable, scale_kind
 from eigenlens.fitting.screening import Screened, require_freedom
@@ -76,6 +77,9 @@ def estimate(dataset: Dataset, screened: Screened, options: Options) -> Estimate
         n_observations=round(moments.weight) if frequency else moments.count,
         n_effective=moments.effective_count(frequency),
     )
+    if method.center == "none" and (abs(mean) > FAR_FROM_ZERO * deviation)[deviation > 0].any():
+        # The uncentred matrix has lost the digits of the covariances, which fill new rows.
+        basis = replace(basis, filling=_ordinary(moments, scaling))
     if screened.missing is not None:
         basis, problem = _allowing_for_gaps(basis, problem, screened, scaling)
     if method.weights == "relative" and screened.treatment is None:
@@ -115,12 +119,11 @@ def _allowing_for_gaps(
     treatment, moments = screened.treatment, screened.moments
     if treatment is None:
         return basis, problem
-    filling = treatment.filling
-    if filling is None and basis.method.center != "mean" and moments.scatter.ndim == 2:
-        filling = Gaussian.of(np.zeros(len(basis.diagonal)), moments.scatter / moments.weight)
-    if filling is not None:
-        apart = (moments.origin - scaling.center) + (moments.offset - scaling.remainder)
-        filling = filling.rescaled(apart / scaling.scale, 1 / scaling.scale)
+    filling = None
+    if treatment.filling is not None:
+        filling = _scaled(treatment.filling, moments, scaling)
+    elif basis.method.center != "mean":
+        filling = _ordinary(moments, scaling)
     observed = 1 - basis.statistics.gaps.mean() / (basis.n_observations or 1)
     n = basis.n_effective or 0.0
     basis = replace(
@@ -133,6 +136,19 @@ def _allowing_for_gaps(
     problem = replace(problem, noise=problem.noise + treatment.resolution * variances)
     # A matrix put together from pairs of variables can have a higher rank than any rows.
     return basis, problem if screened.complete else replace(problem, rows=None, most=len(variances))
+
+
+def _ordinary(moments: Moments, scaling: Scaling) -> Gaussian | None:
+    """The scaled rows' own mean and covariance, if the moments tell the latter."""
+    if moments.scatter.ndim == 1:
+        return None
+    covariance = moments.scatter / moments.weight
+    return _scaled(Gaussian.of(np.zeros(len(covariance)), covariance), moments, scaling)
+
+
+def _scaled(about_mean: Gaussian, moments: Moments, scaling: Scaling) -> Gaussian:
+    apart = (moments.origin - scaling.center) + (moments.offset - scaling.remainder)
+    return about_mean.rescaled(apart / scaling.scale, 1 / scaling.scale)
 
 
 def _without_constants(screened: Screened, dataset: Dataset, method: Method) -> Screened:
