@@ -115,7 +115,8 @@ class Options(ReadOptions):
             check_choice("scale", self.scale, NamedScale)
         if isinstance(self.center, str) or not isinstance(self.center, Iterable):
             check_flag("center", self.center)
-        check_choice("ddof", self.ddof, (0, 1))
+        if not isinstance(self.ddof, Real) or self.ddof not in (0, 1):
+            raise InputError(f"ddof must be 0 or 1, not {self.ddof!r}.")
         check_choice("missing", self.missing, MissingMethod)
         check_choice("weight_kind", self.weight_kind, WeightKind)
         check_whole("seed", self.seed, least=0)

@@ -52,6 +52,19 @@ def test_later_results(member, tmp_path):
         np.testing.assert_allclose(one, other, rtol=1e-6, atol=1e-8)
 
 
+@extended
+@pytest.mark.parametrize("form", [pd.DataFrame, with_gaps])
+def test_as_a_supplementary_variable(form):
+    found, truth = (el.pca(form(data), supplementary=["x2"]).supplementary for data in (FAR, NEAR))
+    np.testing.assert_allclose(found.variables.correlations, truth.variables.correlations, 1e-9)
+
+
+def test_extended_floats_can_be_categories():
+    frames = (NEAR.assign(g=np.arange(len(NEAR), dtype=kind) % 3) for kind in (np.longdouble, int))
+    found, truth = (el.pca(frame, categories=["g"]).supplementary for frame in frames)
+    pd.testing.assert_frame_equal(found.categories.scores, truth.categories.scores)
+
+
 def test_sparse_input_is_refused_only_where_rounding_matters():
     cells = np.c_[NEAR["x2"] % 3, FAR["x2"]]
     with pytest.raises(el.InputError, match=r"'x2' holds integers beyond 2\^53"):

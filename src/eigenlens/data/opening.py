@@ -83,6 +83,9 @@ def table_of(frame: pd.DataFrame) -> Table:
         raise InputError(f"Column {quoted(name)} holds complex numbers. PCA needs real ones.")
     if not all(getattr(dtype, "isnative", True) for dtype in types):
         frame = frame.apply(native)
+    # pandas cannot hash extended floats, which no fit has a use for.
+    if np.dtype(np.longdouble) in types - {np.dtype(float)}:
+        frame = frame.astype({n: float for n, t in frame.dtypes.items() if t == np.longdouble})
     if not any(dtype.kind == "O" for dtype in types):
         return Table(frame)
     from eigenlens.data.files import numbers_from_text

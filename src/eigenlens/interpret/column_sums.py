@@ -8,6 +8,7 @@ import pandas as pd
 
 from eigenlens.arrays import Floats, ratio
 from eigenlens.data.block import Block
+from eigenlens.data.long_integers import exact_values
 from eigenlens.data.moments import Moments, divisor, moments_of
 from eigenlens.data.roles import Roles
 from eigenlens.model.projection import Projected
@@ -72,7 +73,9 @@ def column_sums(roles: Roles, block: Block, rows: Projected) -> ColumnSums:
     scores, weights = rows.scores, rows.weights
 
     def with_scores(name: Hashable) -> Moments:
-        column = block.extra(name).to_numpy(float, na_value=np.nan)
+        cells = block.extra(name)
+        exact = exact_values(cells.to_frame(), [cells.dtype]) if cells.dtype.kind in "iu" else None
+        column = cells.to_numpy(float, na_value=np.nan) if exact is None else exact[:, 0]
         present = np.isfinite(column)
         return moments_of(np.column_stack([scores, column])[present], weights[present])
 
