@@ -34,9 +34,12 @@ def dense(values: Values) -> NDArray[Any]:
 
 def native(values: Any) -> Any:
     """An array or Series in this machine's byte order, which pandas needs and FITS files lack."""
-    if getattr(values.dtype, "isnative", True):
-        return values
-    return values.astype(values.dtype.newbyteorder("="))
+    return values.astype(values.dtype.newbyteorder("=")) if is_swapped(values.dtype) else values
+
+
+def is_swapped(dtype: Any) -> bool:
+    """pandas' own types have no byte order, though some claim a foreign one."""
+    return isinstance(dtype, np.dtype) and not dtype.isnative
 
 
 def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_object_dtype
 
-from eigenlens.arrays import Values, is_dask, is_sparse, native
+from eigenlens.arrays import Values, is_dask, is_sparse, is_swapped, native
 from eigenlens.data.cluster import on_first_rows
 from eigenlens.data.confirming import spread_over
 from eigenlens.data.guesses import guess_kinds
@@ -81,7 +81,7 @@ def table_of(frame: pd.DataFrame) -> Table:
     if any(dtype.kind == "c" for dtype in types):
         name = next(name for name, dtype in frame.dtypes.items() if dtype.kind == "c")
         raise InputError(f"Column {quoted(name)} holds complex numbers. PCA needs real ones.")
-    if not all(getattr(dtype, "isnative", True) for dtype in types):
+    if any(map(is_swapped, types)):
         frame = frame.apply(native)
     # pandas cannot hash extended floats, which no fit has a use for.
     if np.dtype(np.longdouble) in types - {np.dtype(float)}:
