@@ -91,7 +91,7 @@ class FrameLayout:
             return self.codes[column.name].loc[column.index].astype(float)
         column = _flags_or_dates(column)
         if column.dtype.kind == "M":
-            column = column - pd.Timestamp(0, tz=column.dt.tz)
+            column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
         if column.dtype.kind == "m":
             return column / pd.Timedelta(days=1)
         if column.dtype.kind in "iufb" or pd.api.types.infer_dtype(column) == "boolean":
@@ -147,7 +147,12 @@ def _values(frame: pd.DataFrame, stacked: bool) -> Any:
 
 def _whole_if_possible(column: pd.Series) -> pd.Series:
     """Workbooks and SPSS files store every number as a float, but row 7 is not row 7.0."""
-    if column.dtype.kind == "f" and not column.hasnans and (column % 1 == 0).all():
+    if column.dtype.kind != "f":
+        return column
+    if column.dtype != np.float32:
+        # pandas can index neither by half floats, nor take the remainder of Arrow's.
+        column = column.astype(float)
+    if not column.hasnans and (column % 1 == 0).all():
         return column.astype(np.int64) if abs(column).max() < 2**63 else column
     return column
 

@@ -18,6 +18,7 @@ _NULLABLE = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
 
 def exact_values(frame: pd.DataFrame, types: list[Any]) -> Values | None:
     """The cells as extended floats, which hold any integer. None if float64 would do."""
+    types = [getattr(dtype, "subtype", dtype) for dtype in types]
     wide = [n for n, dtype in enumerate(types) if dtype.kind in "iu" and dtype.itemsize == 8]
     if not wide or not len(frame):
         return None

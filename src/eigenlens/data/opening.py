@@ -135,7 +135,7 @@ def _from_arrow(data: Any) -> pd.DataFrame:
         return table.to_pandas(
             split_blocks=True, date_as_object=False, types_mapper=exact_types(table)
         )
-    except pa.ArrowException as error:
+    except (pa.ArrowException, TypeError) as error:
         raise InputError(f"A column has a type that cannot be read: {error}.") from error
 
 

@@ -43,6 +43,7 @@ def csv_bytes(table: pa.Table, header: bool) -> pa.Buffer:
 
 def _array(values: Any) -> pa.Array:
     column = pd.Series(values, copy=False)
+    column = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
     if column.dtype.kind in "biufM" or isinstance(column.dtype, pd.StringDtype):
         return pa.array(column)
     return pa.array(column.astype(object).map(label_text, na_action="ignore"), pa.large_string())

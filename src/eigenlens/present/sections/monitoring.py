@@ -174,7 +174,8 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
 
 
 def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
-    if limits.new_rows and found.alarms and labels_of(found.points) == found.points.index.tolist():
+    places = zip(labels_of(found.points), found.points.index.tolist(), strict=True)
+    if limits.new_rows and found.alarms and all((label == n) is True for label, n in places):
         yield "Rows are numbered from 0, in their order."
     if limits.q_method == "own q":
         yield (
