@@ -320,3 +320,11 @@ def test_columns_of_the_other_byte_order_take_any_role(form):
     scores = centred @ np.linalg.svd(centred)[2][0]
     means = [scores[rows[1:, 3] == level].mean() for level in range(3)]
     np.testing.assert_allclose(abs(fit.supplementary.categories.scores["PC1"]), np.abs(means))
+
+
+def test_a_row_of_totals_in_a_frame_is_pointed_out():
+    frame = pd.DataFrame(np.random.default_rng(0).gamma(2, size=(30, 4)))
+    assert not any("total" in note for note in el.pca(frame).notes)
+    frame.loc["All"] = frame.sum()
+    assert any("last row is the total" in note for note in el.pca(frame).notes)
+    assert not any("total" in note for note in el.pca(frame, supplementary_rows=["All"]).notes)

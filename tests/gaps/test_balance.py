@@ -64,3 +64,25 @@ def test_scales_follow_the_units_and_order_of_the_columns():
     table = np.exp(normal_rows(200))
     units = np.array([1e-6, -1, 1, 3, -1e5, 1])
     assert_close(robust((table * units)[::-1, ::-1]).scale[::-1], robust(table).scale * abs(units))
+
+
+def test_rare_flags_do_not_widen_the_scales_of_the_other_variables():
+    table = np.c_[normal_rows()[:, :2], np.random.default_rng(0).random((1500, 3)) < 0.1]
+    np.testing.assert_allclose(robust(table).scale[:2], table.std(axis=0)[:2], 0.1)
+
+
+@pytest.mark.parametrize("shift", [90, 1000])
+def test_many_outliers_in_one_variable_are_named(shift):
+    table = normal_rows()
+    table[:150, 5] += shift
+    assert any("'x6' count as" in n for n in el.pca(table, pair_weights="inverse-square").notes)
+
+
+def test_outliers_do_not_decide_the_correlations_that_are_shown():
+    table = normal_rows()
+    clean = el.pca(table).variables.correlations["PC1"]
+    table[:30, 1] += 1000
+    lines = el.pca(table, pair_weights="inverse-square").summary().splitlines()
+    start = next(n for n, line in enumerate(lines) if "Robust correlation with" in line)
+    shown = [float(line.split()[1]) for line in lines[start + 1 : start + 7]]
+    np.testing.assert_allclose(shown, clean, atol=0.12)

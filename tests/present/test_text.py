@@ -83,5 +83,5 @@ def test_no_heading_is_an_identifier():
 
 
 def test_a_member_sought_on_the_fit_is_pointed_to(penguins):
-    with pytest.raises(AttributeError, match=r"Use fit.variables.loadings\."):
+    with pytest.raises(AttributeError, match=r"use fit.variables.loadings$"):
         _ = penguins.loadings

@@ -189,3 +189,13 @@ def test_a_file_of_the_fitted_width_but_another_layout_is_pointed_out():
     fit = el.pca("rows.csv")
     NAMELESS["bare"](GOOD.assign(g=GOOD["a"] ** 2))
     assert "Matched the columns in order, leaving out 'x1'." in fit.project("rows.csv").notes
+
+
+def test_rows_without_any_value_do_not_pass_for_being_in_control(tmp_path, capsys):
+    model, rows = str(tmp_path / "model"), tmp_path / "rows.csv"
+    el.pca(np.random.default_rng(0).normal(size=(50, 3))).save(model)
+    rows.write_text("name,x1,x2,x3\na,NA,NA,NA\nb,NA,NA,NA\n")
+    assert main(["apply", model, str(rows), "--fail-on-alarm"]) == 2
+    printed = capsys.readouterr()
+    assert "Rows with no values (2) cannot be judged" in printed.out
+    assert "no row has any value" in printed.err

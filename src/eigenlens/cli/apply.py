@@ -81,6 +81,8 @@ def apply(
     if outcome.tally is None:
         # Status 0 would tell a pipeline that the rows had been found in control.
         raise InputError(f"--fail-on-alarm has nothing to go by. {obstacles[0]}")
+    if 0 < outcome.empty_rows == outcome.rows:
+        raise InputError("--fail-on-alarm has nothing to go by, since no row has any value.")
     return ALARM if outcome.tally.alarms else 0
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.arrays import EPSILON, Floats, is_sparse
+from eigenlens.arrays import EPSILON, Floats, Values, is_sparse
 from eigenlens.data.block import Block
 from eigenlens.data.moments import Moments, moments_of
 from eigenlens.data.source import Source, add_each
@@ -49,6 +49,8 @@ class Survey:
     """A few dense rows from across the first block."""
     weightless: int = 0
     """The number of rows of weight 0."""
+    last_row: Floats | None = None
+    """If the rows are dense and in this process."""
 
     def protect(self, source: Source) -> Source:
         """A source derived from the surveyed one, which now fails if its rows have changed."""
@@ -78,7 +80,9 @@ def survey(
     """`full` and `single` are as in `moments_of`, unless `measure` takes its place."""
     private, distributed = source.private, source.distributed
 
-    def look(block: Block) -> tuple[Moments, list[int], list[Fingerprint], list[Floats]]:
+    def look(
+        block: Block,
+    ) -> tuple[Moments, list[int], list[Fingerprint], *tuple[list[Floats], ...]]:
         weights = block.weights
         if weights is not None and len(weights) and not weights.min() >= 0:
             weights = np.full(len(block), np.nan)
@@ -87,18 +91,18 @@ def survey(
         else:
             moments = measure(replace(block, weights=weights))
         fingerprints = [] if private else [Fingerprint.of(block, moments)]
-        return moments, [len(block)], fingerprints, [] if distributed else _preview(block)
+        seen = len(block) and not distributed and not is_sparse(block.values)
+        previews = [_preview(block.values)] if seen and not block.number else []
+        ends = [block.values[-1].astype(np.float64)] if seen else []
+        return moments, [len(block)], fingerprints, previews, ends
 
-    moments, sizes, fingerprints, previews = source.reduce(look, add_each)
+    moments, sizes, fingerprints, previews, ends = source.reduce(look, add_each)
     # Blocks that a step has shortened do not tell where their rows began.
     source = source.numbered(None if source.steps else sizes)
-    preview = next(iter(previews), None)
-    return Survey(moments, source, fingerprints, preview, sum(sizes) - moments.count)
+    preview, last_row = next(iter(previews), None), next(reversed(ends), None)
+    return Survey(moments, source, fingerprints, preview, sum(sizes) - moments.count, last_row)
 
 
-def _preview(block: Block) -> list[Floats]:
-    values = block.values
-    if block.number or is_sparse(values) or not len(block):
-        return []
+def _preview(values: Values) -> Floats:
     rows = max(PREVIEW_CELLS // values.shape[1], 5)
-    return [values[:: -(-len(block) // rows)].astype(np.float64)]
+    return values[:: -(-len(values) // rows)].astype(np.float64)  # type: ignore[no-any-return]

@@ -26,6 +26,7 @@ class Training:
     """Of the model's variables. Fit for correlations, but in other units if values are extreme."""
     preview: Floats | None
     """A few rows of the model's variables, for advice that should not cost a pass."""
+    last_row: Floats | None
 
 
 @dataclass(frozen=True, eq=False)

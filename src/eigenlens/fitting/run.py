@@ -113,6 +113,7 @@ def _analyse(dataset: Dataset, options: Options, single: bool) -> Analysis:
         held_out,
         screened.moments,
         None if survey.preview is None else survey.preview[:, screened.columns],
+        None if survey.last_row is None else survey.last_row[screened.columns],
     )
     problem = found.problem
     if problem.rows is not None and not problem.rows.source.private:

@@ -30,6 +30,8 @@ def advice(analysis: Analysis) -> tuple[str, ...]:
     preview = None if analysis.training is None else analysis.training.preview
     checks = (_codes, _gap_codes, _composition, _symmetry)
     from_rows = [] if preview is None else [n for check in checks for n in check(model, preview)]
+    if analysis.training is not None and analysis.training.last_row is not None:
+        from_rows += _totals(model, analysis.training.last_row)
     return (*_ties(model), *_dependence(model), *_dominance(model), *_spectra(model), *from_rows)
 
 
@@ -139,6 +141,18 @@ def _gap_codes(model: Model, preview: Floats) -> Iterator[str]:
         yield (
             f"Analysed as values, though they may stand for gaps: {joined(found)}. "
             "If so, empty those cells."
+        )
+
+
+def _totals(model: Model, last: Floats) -> Iterator[str]:
+    """Text files and workbooks lose such a row as they are read, but frames come as they are."""
+    n, statistics = model.basis.n_observations or 0, model.basis.statistics
+    # With the total among them, the rows sum to twice it.
+    agrees = abs(statistics.mean - last / (n / 2)) < 1e-4 * abs(statistics.mean)
+    if n > 3 and model.basis.method.weights is None and agrees.sum() >= max(2, len(last) / 2):
+        yield (
+            "The last row is the total of the others, yet was analysed with them, which ruins "
+            "the components. Remove it, or name it in supplementary_rows."
         )
 
 

@@ -102,6 +102,14 @@ class Variables(View):
         return self._square(self._matrix - self._product(self._model.loadings))
 
     @property
+    def _telling_correlations(self) -> pd.DataFrame:
+        """Outliers decide Pearson's, so a robust fit is read by those of the matrix analysed."""
+        model = self._model
+        return (
+            in_deviations(model, self.loadings) if model.basis.method.robust else self.correlations
+        )
+
+    @property
     def _cos2(self) -> Floats:
         return ratio(self._model.loadings**2, self._model.basis.diagonal[:, None])
 

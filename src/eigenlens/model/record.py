@@ -49,6 +49,11 @@ class Method:
         """Whether outliers were damped, in the scales too."""
         return self.pairs in ("inverse-distance", "inverse-square")
 
+    @property
+    def balanced(self) -> bool:
+        """Whether the scales give each variable an equal say among the pairs."""
+        return self.pairs == "inverse-square" and self.scale == "standard"
+
 
 @dataclass(frozen=True, eq=False)
 class Statistics:

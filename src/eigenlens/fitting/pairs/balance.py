@@ -39,8 +39,9 @@ def balancing_factors(
         variances = _implied_variances(rows / factors, doubts, weights, options)
         wanted = factors * np.sqrt(ratio(variances, due))
         before, factors = factors, np.ones(len(due))
-        # Only their ratios matter, so the typical variable keeps its deviation.
-        factors[varying] = np.clip(wanted[varying] / np.median(wanted[varying]), *LIMITS)
+        # Only ratios matter. Odd variables mostly shrink, so an upper one keeps its deviation.
+        anchor = np.quantile(wanted[varying], 0.75, method="lower")
+        factors[varying] = np.clip(wanted[varying] / anchor, *LIMITS)
         if abs(factors / before - 1).max() < SETTLED:
             break
     return factors

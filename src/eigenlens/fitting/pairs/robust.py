@@ -48,11 +48,9 @@ def robust_basis(
     standard, filling = (values - medians) / unit, None
     if basis.statistics.gaps.any():
         filling = _filling(standard, weights, options, method.weights == "frequency")
-    notes: tuple[str, ...] = ()
-    if method.scale == "standard" and method.pairs == "inverse-square":
+    if method.balanced:
         spread = spread * balancing_factors(standard, weights, filling, options)
-    else:
-        notes = tuple(_tail_notes(basis, standard, weights))
+    notes = tuple(_tail_notes(basis, ratio(values - medians, spread), weights))
     if method.center == "mean":
         method, center = replace(method, center="median"), medians
     scale = divisors(method.scale, spread, basis.scaling.scale)

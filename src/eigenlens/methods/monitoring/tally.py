@@ -20,6 +20,7 @@ FAR = 2
 class Tally:
     rows: int
     with_gaps: int
+    empty_rows: int
     t2_alarms: int
     q_alarms: int
     alarms: int
@@ -40,6 +41,7 @@ class Tally:
         return Tally(
             self.rows + other.rows,
             self.with_gaps + other.with_gaps,
+            self.empty_rows + other.empty_rows,
             self.t2_alarms + other.t2_alarms,
             self.q_alarms + other.q_alarms,
             self.alarms + other.alarms,
@@ -82,6 +84,7 @@ def tally(limits: Limits, block: Block, verdicts: Verdicts | None = None) -> Tal
     return Tally(
         len(block),
         verdicts.with_gaps,
+        verdicts.empty_rows,
         int(verdicts.t2_alarm.sum()),
         int(verdicts.q_alarm.sum()),
         int((verdicts.t2_alarm | verdicts.q_alarm).sum()),

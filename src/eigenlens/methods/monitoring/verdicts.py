@@ -27,6 +27,8 @@ class Verdicts:
     """For each row: one with gaps has limits of its own."""
     q_limits: Floats
     with_gaps: int
+    """The rows that have some values, but not all."""
+    empty_rows: int
     moved: Mask
     """Rows x the model's set-aside columns: where a constant has another value."""
 
@@ -55,7 +57,10 @@ def judge(limits: Limits, block: Block, rows: Projected | None = None) -> Verdic
         t2_limits[incomplete], q_limits[incomplete] = limits.with_gaps(empty)
     # A sensor's fault code may be the largest float. It overflows, and NaN would raise no alarm.
     t2, q = (np.where(np.isnan(d), np.inf, d) for d in (projection.t2(model, rows.scores), rows.q))
-    return Verdicts(t2, q, t2_limits, q_limits, len(incomplete), _moved(model, block))
+    blank = int(empty.all(axis=1).sum())
+    return Verdicts(
+        t2, q, t2_limits, q_limits, len(incomplete) - blank, blank, _moved(model, block)
+    )
 
 
 def verdict_columns(limits: Limits, block: Block, rows: Projected) -> dict[Hashable, Any]:

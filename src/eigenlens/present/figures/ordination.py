@@ -61,7 +61,8 @@ class Ordination:
         shown = None
         if training is not None and training.dataset.roles.numbers:
             shown = fit.supplementary.variables.correlations.iloc[:, axes]
-        return circle_plot(fit.variables.correlations.iloc[:, axes], self.titles(axes), shown)
+        correlations = fit.variables._telling_correlations
+        return circle_plot(correlations.iloc[:, axes], self.titles(axes), shown)
 
     def biplot(
         self,

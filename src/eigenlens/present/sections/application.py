@@ -34,7 +34,7 @@ def application_document(
         notes = [
             *notes,
             f"Found {counted(outcome.empty_rows, 'row')} with no values. Such a row is placed at "
-            "the centre, and raises no alarm.",
+            "the centre.",
         ]
     n = model.basis.n_observations
     description = (

@@ -51,13 +51,16 @@ def data_section(fit: Interpretation) -> Section:
 def treatment(method: Method) -> str:
     """How the variables were prepared and the variances computed, as sentences."""
     scaling = _SCALING[method.scale]
-    if method.robust:
+    if method.balanced:
+        scaling = "divided by robust deviations, balanced to give each variable an equal say"
+    elif method.robust:
         scaling = _ROBUST_SCALING.get(method.scale, scaling.split(" (a ")[0])
     elif method.center in ("none", "known"):
         scaling = scaling.split(" (a ")[0].replace(
             "standardised", "scaled to a root mean square of 1"
         )
-    text = f"The variables were {_CENTRING[method.center]} and {scaling}."
+    link = ", but were" if method.center == "none" else " and"
+    text = f"The variables were {_CENTRING[method.center]}{link} {scaling}."
     if method.from_matrix:
         return text
     if method.pairs is not None:

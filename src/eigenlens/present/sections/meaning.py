@@ -1,6 +1,7 @@
 """What each component means."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -24,17 +25,7 @@ def meaning_section(fit: Interpretation) -> Section:
         Prose(lambda: _readings(fit), bullets=True, summary_only=True),
         *portraits(fit),
         *variable_charts(fit),
-        Exhibit(
-            "correlations",
-            "Correlations with the components",
-            "How closely each variable follows each component, from -1 to 1.",
-            lambda: variables.correlations,
-            style="fixed",
-            depth=Depth.SUMMARY,
-            priority=strongest,
-            dim_below=0.3,
-            corner="Correlation with",
-        ),
+        *_correlations(fit),
         Prose(lambda: _representation(fit)),
         Exhibit(
             "communalities",
@@ -55,6 +46,31 @@ def meaning_section(fit: Interpretation) -> Section:
         *_further_tables(fit),
     ]
     return Section("What the components mean", items, lambda: islice(_readings(fit), 3))
+
+
+def _correlations(fit: Interpretation) -> list[Exhibit]:
+    pearson = Exhibit(
+        "correlations",
+        "Correlations with the components",
+        "How closely each variable follows each component, from -1 to 1.",
+        lambda: fit.variables.correlations,
+        style="fixed",
+        depth=Depth.SUMMARY,
+        priority=strongest,
+        dim_below=0.3,
+        corner="Correlation with",
+    )
+    if not fit.model.basis.method.robust:
+        return [pearson]
+    robust = replace(
+        pearson,
+        name="robust_correlations",
+        title="Robust correlations with the components",
+        guide=f"{pearson.guide} They are taken over the weighted pairs, which damps outliers.",
+        build=lambda: fit.variables._telling_correlations,
+        corner="Robust correlation with",
+    )
+    return [robust, replace(pearson, depth=Depth.EXPORT)]
 
 
 def _readings(fit: Interpretation) -> Iterator[str]:

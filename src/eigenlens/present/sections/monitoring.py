@@ -205,6 +205,8 @@ def _remarks(limits: Limits, found: Tally) -> Iterator[str]:
             f"The fit's gaps were treated by {missing!r}, which biases the variances, so the false "
             "alarm rates are only roughly those stated. With 'em' they hold."
         )
+    if found.empty_rows:
+        yield f"Rows with no values ({found.empty_rows:,}) cannot be judged, and raise no alarm."
     if found.with_gaps:
         yield (
             f"Rows with gaps ({found.with_gaps:,}) are judged on what was measured, against limits "

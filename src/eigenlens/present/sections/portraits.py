@@ -61,7 +61,7 @@ def _paragraph(fit: Interpretation, place: int) -> list[str]:
 
 def _variables(fit: Interpretation, place: int) -> Iterator[str]:
     loadings = telling(fit.model, fit.variables.loadings.iloc[:, [place]]).iloc[:, 0]
-    correlations = fit.variables.correlations.iloc[:, place].to_numpy()
+    correlations = fit.variables._telling_correlations.iloc[:, place].to_numpy()
     values, names = loadings.to_numpy(), loadings.index
     main = main_variables(values)
     if len(values) == 1:
