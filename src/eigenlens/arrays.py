@@ -32,6 +32,15 @@ def dense(values: Values) -> NDArray[Any]:
     return np.asarray(values.toarray() if is_sparse(values) else values)
 
 
+def masked_as_gaps(data: Any) -> Any:
+    """A masked array, or a list of them, with NaN in the masked cells. All else stays as it is."""
+    if isinstance(data, list | tuple) and any(map(np.ma.isMaskedArray, data)):
+        data = np.ma.stack(data)
+    if not np.ma.is_masked(data):
+        return data
+    return np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
+
+
 def native(values: Any) -> Any:
     """An array or Series in this machine's byte order, which pandas needs and FITS files lack."""
     return values.astype(values.dtype.newbyteorder("=")) if is_swapped(values.dtype) else values

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAliasType, get_args
 
@@ -56,7 +57,9 @@ class ReadOptions:
         known = cls.__dataclass_fields__
         for name in keywords.keys() - known.keys():
             raise InputError(f"There is no option {name!r}. {suggestion(name, known)}")
-        return cls(**keywords)
+        # NumPy's True is not Python's.
+        flags = {name: bool(v) for name, v in keywords.items() if type(v).__name__ == "bool"}
+        return cls(**{**keywords, **flags})
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -163,9 +166,14 @@ def as_names(names: Names | None) -> list[Hashable]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def is_name(value: object) -> bool:
-    """Whether an option names a column, rather than giving a value for each row."""
-    return isinstance(value, str | Integral)
+def is_name(value: object, of_text: bool = False) -> bool:
+    """Whether an option names a column, rather than giving a value for each row.
+
+    Unless the values may be text, a tuple that has some is a name of several levels.
+    """
+    if isinstance(value, tuple) and not of_text:
+        return any(isinstance(level, str) for level in value)
+    return isinstance(value, str | Real | date)
 
 
 def check_choice(option: str, value: object, choices: tuple[object, ...] | TypeAliasType) -> None:

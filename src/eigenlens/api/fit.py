@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -222,6 +222,10 @@ class Fit(Result):
         from eigenlens.api.saving import save
 
         save(path, self._analysis, self._calibration, results or self.saved)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the results so far, which for Dask are graphs that `pickle` refuses."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     if not TYPE_CHECKING:
 

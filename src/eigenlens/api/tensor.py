@@ -15,6 +15,7 @@ from eigenlens.api.plots import plotly_figure
 from eigenlens.api.result import Result, sections_of
 from eigenlens.arrays import Floats
 from eigenlens.errors import DataWarning
+from eigenlens.interpret.observations import scores_by_name
 from eigenlens.methods.tensor.fitting import fit_tensor
 from eigenlens.methods.tensor.model import Method, TensorModel
 from eigenlens.methods.tensor.tables import component_table, variance_table
@@ -113,7 +114,12 @@ class TensorFit(Result):
 
     def reconstruct(self, scores: ArrayLike | None = None) -> Floats:
         """The tensor as the model gives it, gaps included, from these or else the fitted scores."""
-        return self._model.reconstruct(scores)
+        if scores is None:
+            return self._model.reconstruct()
+        ordered = scores_by_name(scores, self.scores.columns.tolist())
+        return self._model.reconstruct(
+            ordered.iloc[0] if isinstance(scores, pd.Series) else ordered
+        )
 
     def _sections(self) -> list[Section]:
         return tensor_sections(self._model)

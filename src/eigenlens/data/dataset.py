@@ -154,7 +154,7 @@ def _with_given_values(dataset: Dataset, options: Options) -> Dataset:
         source = replace(source, threads=options.threads, progress=options.progress)
     if options.weights is not None and not is_name(options.weights):
         source = with_weights(source, dataset.per_row(options.weights, "weights"))
-    if options.classes is not None and not is_name(options.classes):
+    if options.classes is not None and not is_name(options.classes, of_text=True):
         classes = dataset.per_row(options.classes, "classes")
         name = getattr(classes, "name", None) or "class"
         if name in roles.numbers:  # Classes cut from a column keep its name, and would replace it.

@@ -71,7 +71,7 @@ def _layout_of(roles: Roles, table: Table) -> FrameLayout:
 def _as_rows(data: Any) -> Any:
     """One row may come by itself."""
     if is_sparse(data):
-        return data
+        return data.reshape(1, -1) if data.ndim == 1 else data
     if isinstance(data, pd.Series):
         return pd.DataFrame([data.to_dict()], index=None if data.name is None else [data.name])
     if isinstance(data, Mapping) and not any(map(is_list_like, data.values())):

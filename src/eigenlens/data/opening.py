@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_object_dtype
 
-from eigenlens.arrays import Values, is_dask, is_sparse, is_swapped, native
+from eigenlens.arrays import Values, is_dask, is_sparse, is_swapped, masked_as_gaps, native
 from eigenlens.data.cluster import on_first_rows
 from eigenlens.data.confirming import spread_over
 from eigenlens.data.guesses import guess_kinds
@@ -37,7 +37,7 @@ def opened(data: Any, options: ReadOptions) -> Table | Values:
         if options.transpose:
             raise InputError("A Dask DataFrame cannot be transposed. Use its to_dask_array().")
         return Table(table_of(data._meta).frame, collection=data)
-    frame = _frame(data)
+    frame = as_frame(data)
     if frame is None:
         return _array(data).T if options.transpose else _array(data)
     if options.transpose and frame.shape[1] > 1 and frame.dtypes.iloc[0].kind == "O":
@@ -90,7 +90,8 @@ def table_of(frame: pd.DataFrame) -> Table:
         return Table(frame)
     from eigenlens.data.files import numbers_from_text
 
-    frame, nested = frame.infer_objects(), []
+    frame = frame.infer_objects()
+    nested = [name for name, dtype in frame.dtypes.items() if dtype.type in (list, dict)]
     for name in frame.columns[[is_object_dtype(dtype) for dtype in frame.dtypes.tolist()]]:
         cells = frame[name].dropna()
         if cells.empty and len(frame):
@@ -102,7 +103,8 @@ def table_of(frame: pd.DataFrame) -> Table:
     return replace(table, notes=(*notes, *table.notes))
 
 
-def _frame(data: Any) -> pd.DataFrame | None:
+def as_frame(data: Any) -> pd.DataFrame | None:
+    """None unless the data have named columns."""
     if isinstance(data, np.ndarray):
         return pd.DataFrame(data) if data.dtype.names else None
     if isinstance(data, pd.DataFrame):
@@ -110,9 +112,9 @@ def _frame(data: Any) -> pd.DataFrame | None:
     if hasattr(data, "collect_schema") and not hasattr(data, "__arrow_c_stream__"):
         raise InputError("A polars LazyFrame has no rows yet. Pass its collect(), or its file.")
     if hasattr(data, "to_frame"):
-        return _frame(data.to_frame())
-    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
-        return pd.DataFrame(data)
+        return as_frame(data.to_frame())
+    if isinstance(data, list | tuple) and data and all(map(_has_names, data)):
+        return pd.DataFrame([row._asdict() if isinstance(row, tuple) else row for row in data])
     if isinstance(data, Mapping) and not is_sparse(data):
         try:
             return pd.DataFrame(data)
@@ -121,6 +123,12 @@ def _frame(data: Any) -> pd.DataFrame | None:
     if hasattr(data, "__arrow_c_stream__"):
         return _from_arrow(data)
     return None
+
+
+def _has_names(row: Any) -> bool:
+    return isinstance(row, Mapping | pd.Series) or (
+        hasattr(row, "_asdict") and isinstance(row, tuple)
+    )
 
 
 def _from_arrow(data: Any) -> pd.DataFrame:
@@ -155,8 +163,7 @@ def _array(data: Any) -> Values:
 
 def _numeric_array(data: Any) -> Any:
     try:
-        if isinstance(data, np.ma.MaskedArray):
-            return np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
+        data = masked_as_gaps(data)
         values = data if isinstance(data, np.memmap) else np.asarray(data)
         if values.dtype.kind in "OUS" or (values.dtype.kind == "f" and values.itemsize > 8):
             return values.astype(np.float64)

@@ -49,7 +49,9 @@ def assign_roles(columns: Sequence[Hashable], options: Options, table: Table | N
         "categories": options.categories,
     }
     chosen = {option: find_columns(names, columns, option) for option, names in given.items()}
-    classes = find_columns(options.classes if is_name(options.classes) else (), columns, "classes")
+    classes = find_columns(
+        options.classes if is_name(options.classes, of_text=True) else (), columns, "classes"
+    )
     _check_one_role_each(chosen, classes)
     spoken_for = {name for names in chosen.values() for name in names}.union(classes)
 
@@ -105,6 +107,8 @@ def find_columns(wanted: Names | None, columns: Sequence[Hashable], option: str)
     if not names:
         return []
     known = {str(name): name for name in columns}
+    if isinstance(wanted, tuple) and str(wanted) in known:
+        return [known[str(wanted)]]
     for name in names:
         if str(name) not in known:
             raise InputError(

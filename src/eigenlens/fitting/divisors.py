@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.arrays import Floats, Indices
+from eigenlens.data.opening import as_frame
 from eigenlens.errors import InputError
 from eigenlens.options import NamedScale, Options
 from eigenlens.words import counted, named, quoted
@@ -42,6 +43,9 @@ def given_divisors(options: Options, names: Sequence[Hashable], kept: Indices) -
 def per_variable(values: Any, names: Sequence[Hashable], kept: Indices, option: str) -> Floats:
     """A mapping or a sequence over `names`, as an array over those that are `kept`."""
     wanted = [names[place] for place in kept]
+    if getattr(values, "shape", ())[:-1] == (1,):
+        frame = as_frame(values)
+        values = np.asarray(values)[0] if frame is None else frame.iloc[0]
     if isinstance(values, pd.Series) and isinstance(values.index, pd.RangeIndex):
         values = values.to_numpy()
     if isinstance(values, Mapping | pd.Series):

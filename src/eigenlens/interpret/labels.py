@@ -41,7 +41,7 @@ class View:
         self, values: Floats, columns: Sequence[Hashable] | pd.Index
     ) -> pd.DataFrame:
         # pandas would transpose as it copies, which takes three times as long.
-        return pd.DataFrame(values.copy(), self._variable_index, columns, copy=False)
+        return pd.DataFrame(values.copy(), self._variable_index.view(), columns, copy=False)
 
 
 def index_of(names: Sequence[Hashable]) -> pd.Index:

@@ -13,6 +13,7 @@ from eigenlens.arrays import Floats, is_sparse, may_overflow, ratio
 from eigenlens.data.block import Block
 from eigenlens.data.capacity import require_memory
 from eigenlens.data.new_rows import open_new_rows
+from eigenlens.data.opening import as_frame
 from eigenlens.data.source import RowResults, Source
 from eigenlens.errors import InputError
 from eigenlens.fitting.analysis import Analysis
@@ -134,22 +135,29 @@ def reconstruct_rows(rows: Projection) -> pd.DataFrame:
     return rows._projected.table(lambda part: _restored(model, part.scores), columns)
 
 
+def scores_by_name(scores: Any, names: list[Hashable]) -> Any:
+    """Scores that have names as a frame with these columns, and any others as they are."""
+    frame = scores.to_frame().T if isinstance(scores, pd.Series) else as_frame(scores)
+    if frame is None:
+        return scores
+    if set(names) & set(frame.columns):
+        if absent := [name for name in names if name not in frame.columns]:
+            raise InputError(f"The scores lack {named(absent)}. Give a column for each component.")
+        return frame[names]
+    if not all(map(_may_be_unrotated, frame.columns)):
+        raise InputError(
+            f"The scores are those of {named(frame.columns)}, not {named(names)}. Rotated scores "
+            "cannot stand in for these; if only the names differ, pass their to_numpy()."
+        )
+    return frame
+
+
 def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
     projection.require_centres(model)
     names = model.component_names()
     if hasattr(scores, "map_partitions"):
         return scores.map_partitions(partial(reconstruct_scores, model))
-    if isinstance(scores, pd.Series):
-        scores = scores.to_frame().T
-    if isinstance(scores, pd.DataFrame) and set(names) & set(scores.columns):
-        if absent := [name for name in names if name not in scores.columns]:
-            raise InputError(f"The scores lack {named(absent)}. Give a column for each component.")
-        scores = scores[names]
-    elif isinstance(scores, pd.DataFrame) and not all(map(_may_be_unrotated, scores.columns)):
-        raise InputError(
-            f"The scores are those of {named(scores.columns)}, not {named(names)}. Rotated scores "
-            "cannot stand in for these; if only the names differ, pass their to_numpy()."
-        )
+    scores = scores_by_name(scores, names)
     try:
         values = np.atleast_2d(np.asarray(scores, dtype=np.float64))
     except (TypeError, ValueError) as error:
@@ -165,7 +173,7 @@ def reconstruct_scores(model: Model, scores: Any) -> pd.DataFrame:
 
 def _may_be_unrotated(name: Hashable) -> bool:
     """Columns that merely count, or have the names that a fit had before it was renamed."""
-    return bool(re.fullmatch(r"(?i)(pca?)?\d+", str(name)))
+    return bool(re.fullmatch(r"(?i)(pca?|column_)?\d+", str(name)))
 
 
 def _empty_row_notes(source: Source) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenlens.arrays import Floats, Mask, ratio
+from eigenlens.arrays import Floats, Mask, masked_as_gaps, ratio
 from eigenlens.errors import InputError
 from eigenlens.methods.tensor.algebra import patterns
 from eigenlens.words import counted
@@ -71,7 +71,7 @@ class TensorModel:
 def as_numbers(array: ArrayLike) -> NDArray[Any]:
     """The array as it is, except that masked cells become gaps."""
     try:
-        values = np.asarray(array)
+        values = np.asarray(masked_as_gaps(array))
     except ValueError as error:
         raise InputError("The observations differ in shape. Pad them with NaN.") from error
     if values.dtype.kind not in "biuf":
@@ -79,7 +79,7 @@ def as_numbers(array: ArrayLike) -> NDArray[Any]:
             f"A tensor must be an array of real numbers, with NaN for gaps, not "
             f"{type(array).__name__} of {values.dtype}."
         )
-    return np.where(np.ma.array(array).mask, np.nan, values) if np.ma.is_masked(array) else values
+    return values
 
 
 def find_gaps(values: NDArray[Any], axes: list[int]) -> Mask:
