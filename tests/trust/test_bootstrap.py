@@ -116,3 +116,12 @@ def test_bad_arguments_are_named(given):
 def test_hours_of_work_are_refused():
     with pytest.raises(el.InputError, match=r"many minutes.*fewer draws"):
         el.pca(factor_table(200, 150), n_components=1).bootstrap(100_000)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlens.DataWarning")
+def test_a_draw_may_have_a_lower_rank_than_the_fit():
+    table = np.where(np.eye(10, 7), np.nan, np.random.default_rng(0).normal(size=(10, 7)))
+    fit = el.pca(table, missing="mean", retain="all")
+    intervals = fit.bootstrap(50).eigenvalues
+    assert len(intervals) == 7
+    assert intervals["low"].iloc[0] < fit.variance["eigenvalue"].iloc[0] < intervals["high"].iloc[0]

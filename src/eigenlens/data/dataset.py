@@ -14,7 +14,12 @@ from eigenlens.data.memory import MemorySource
 from eigenlens.data.opening import array_names, examined, opened, path_of
 from eigenlens.data.per_row import has_label, with_extra, with_weights
 from eigenlens.data.roles import Roles, assign_roles
-from eigenlens.data.row_index import TableIndex, lost_its_labels, warn_if_shuffled
+from eigenlens.data.row_index import (
+    TableIndex,
+    lost_its_labels,
+    warn_if_shuffled,
+    with_levels_as_columns,
+)
 from eigenlens.data.source import Source
 from eigenlens.data.sources import array_source, table_source
 from eigenlens.data.table import Table
@@ -84,6 +89,7 @@ def open_dataset(data: Any, options: Options) -> Dataset:
     content = opened(data, options)
     path = path_of(data)
     if isinstance(content, Table):
+        content = with_levels_as_columns(content, _named_columns(options))
         layout = examined(content, partial(_layout_of, options))
         roles = layout.roles
         dataset = Dataset(
@@ -130,6 +136,13 @@ def holding_out(dataset: Dataset, labels: list[Hashable], option: str) -> Datase
         )
     fitted = source.then(lambda block: block.rows(~has_label(block.labels, labels)))
     return replace(dataset, source=fitted, held_out=MemorySource.of(held))
+
+
+def _named_columns(options: Options) -> Iterator[Hashable]:
+    for names in (options.columns, options.supplementary, options.categories):
+        # Looking into a generator would use it up.
+        yield from () if isinstance(names, Iterator) else as_names(names)
+    yield from (name for name in (options.weights, options.classes) if isinstance(name, str))
 
 
 def _index_beside_labels(table: Table, layout: FrameLayout) -> TableIndex | None:

@@ -1,14 +1,16 @@
 """What the index of a Series given beside the table refers to."""
 
 import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eigenlens.data.source import Source
+from eigenlens.data.table import Part, Table
 from eigenlens.errors import DataWarning, InputError
 from eigenlens.words import quoted
 
@@ -80,3 +82,29 @@ def warn_if_shuffled(given: pd.Index, option: str) -> None:
 
 def _numbers_rows(given: pd.Index) -> bool:
     return given.nlevels == 1 and bool(given.isin(pd.RangeIndex(len(given))).all())
+
+
+def with_levels_as_columns(table: Table, wanted: Iterable[Hashable]) -> Table:
+    """The levels of the index that are `wanted` become columns too, as in the table's CSV file."""
+    frame = table.frame
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    if levels:
+        texts = set(map(str, wanted))
+        levels = [name for name in levels if str(name) in texts]
+    if not levels or table.collection is not None:
+        return table
+    parts = [partial(_read_with_levels, part, levels) for part in table.parts]
+    return replace(table, frame=_with_levels(frame, levels), parts=parts)
+
+
+def _with_levels(frame: pd.DataFrame, levels: list[Hashable]) -> pd.DataFrame:
+    frame = frame.copy(deep=False)
+    for name in levels:
+        frame[name] = frame.index.get_level_values(frame.index.names.index(name))
+    return frame
+
+
+def _read_with_levels(
+    part: Part, levels: list[Hashable], names: Sequence[Hashable]
+) -> pd.DataFrame:
+    return _with_levels(part([name for name in names if name not in levels]), levels)[list(names)]

@@ -108,10 +108,10 @@ def _codes(model: Model, preview: Floats) -> Iterator[str]:
         if _CODE_NAME.fullmatch(name) or names_labels(name) or _numbers_groups(preview[:, column]):
             return True
         # Where most variables have few values they are ratings or counts, not stray codes.
-        if len(whole) > preview.shape[1] / 2 or len(preview) < 20:
+        values = preview[~np.isnan(preview[:, column]), column]
+        if len(whole) > preview.shape[1] / 2 or len(values) < 20:
             return False
-        values = np.unique(preview[:, column])
-        return len(values) <= 6 and bool(np.nanmax(abs(values), initial=0) < 10)
+        return len(np.unique(values)) <= 6 and bool(abs(values).max() < 10)
 
     codes = [model.variables[column] for column in whole.tolist() if is_code(column)]
     if codes:

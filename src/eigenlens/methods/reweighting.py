@@ -8,6 +8,7 @@ import numpy as np
 from eigenlens.arrays import Floats, Indices
 from eigenlens.data.block import Block
 from eigenlens.fitting.analysis import Analysis
+from eigenlens.fitting.decompose import AtMost
 from eigenlens.fitting.missing.resuming import expected_moments
 from eigenlens.fitting.refit import Refits, Sums, refit
 from eigenlens.fitting.run import analyse, with_count
@@ -18,7 +19,8 @@ from eigenlens.model.record import Model
 def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
     """The model for the weights that `weigh` gives each block of `training.source`.
 
-    It has as many components. A variable that becomes constant is set aside: see `places_in`.
+    It has as many components, if its rank allows. A variable that becomes constant is set aside:
+    see `places_in`.
     """
     training, model = analysis.require_rows("A refit"), analysis.model
     dataset, basis = training.dataset, model.basis
@@ -29,7 +31,7 @@ def reweighted(analysis: Analysis, weigh: Callable[[Block], Floats]) -> Model:
         precision=dataset.precision[places_of(model.variables, dataset.roles.variables)],
         held_out=None,
     )
-    options = with_count(analysis.options, model.n_components)
+    options = with_count(analysis.options, AtMost(model.n_components))
     if basis.method.scale == "given":
         options = replace(options, scale=basis.scaling.scale)
     if basis.method.center == "known":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -25,6 +25,7 @@ from eigenlens.words import counted, named, quoted
 
 
 def read_columnar(source: Opened, options: ReadOptions) -> Table:
+    _register_pandas_types()
     files = _parquet_files(source) if source.format == "folder" else [source]
     keys = {file: _partition_keys(file, source) for file in files}
     runs, cells, schema = _survey(files, keys)
@@ -48,6 +49,12 @@ def read_columnar(source: Opened, options: ReadOptions) -> Table:
     in_text = tuple(_converted(sample, table))
     parts = [replace(part, in_text=in_text, decimal=options.decimal) for part in parts]
     return replace(table, parts=parts, path=source.name, notes=(*notes, *table.notes))
+
+
+@cache
+def _register_pandas_types() -> None:
+    """Until pandas first hands Arrow a period, Arrow reads stored ones as plain integers."""
+    pa.array(pd.PeriodIndex([], freq="D"))
 
 
 def _parquet_files(folder: Opened) -> list[Opened]:
@@ -225,6 +232,7 @@ class _Part:
     decimal: str | None = None
 
     def __call__(self, names: Sequence[Hashable]) -> pd.DataFrame:
+        _register_pandas_types()
         file = self.run.file
         stored = [str(name) for name in names if name not in self.keys] + self.form.index
         with file.unchanged(), reading(file.name, file.format.capitalize()):

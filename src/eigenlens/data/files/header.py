@@ -31,6 +31,7 @@ class Shape:
         # Rows vote by their count of numbers, so that a long preamble cannot outvote the data.
         votes = number.sum(axis=1)
         self.numeric: Mask = votes @ number > votes @ word
+        self.numeric[: _index_levels(grid)] = False
         self.numbers: Indices = number[:, self.numeric].sum(axis=1)
         self.words: Indices = word[:, self.numeric].sum(axis=1)
         self.markers: Indices = (grid.kinds[:, self.numeric] == MARKER).sum(axis=1)
@@ -49,6 +50,16 @@ class Shape:
         self.telling = self.numeric.copy()
         if self.numeric.sum() > 1:
             self.telling[grid.filled[self.solid].any(axis=0).argmax()] = False
+
+
+def _index_levels(grid: Grid) -> int:
+    """How many leading columns pandas has named on a line of their own, under a blank corner."""
+    for row in range(2, min(len(grid), _MOST_HEADER_ROWS + 1)):
+        count = int(grid.filled[row].sum())
+        named = 1 < count < grid.widths[row] and (grid.kinds[row, :count] == TEXT).all()
+        if named and not grid.filled[:row, count - 1].any() and grid.filled[row - 1, count:].all():
+            return count
+    return 0
 
 
 def find_header(shape: Shape, header: bool | None, decimal: str | None) -> tuple[int | None, int]:

@@ -118,8 +118,9 @@ def _stray_message(kind: int, mark: str) -> str:
             "Use one decimal mark throughout, and check --decimal if you gave it."
         )
     return (
-        f"is not a {'finite, exact' if kind == BOUND else 'plain'} number. Correct the cell, "
-        "empty it if the value is missing, or leave the column out with --exclude."
+        f"is not a {'finite, exact' if kind == BOUND else 'plain'} number. Correct the cell, or "
+        "empty it if the value is missing. For a new fit, you can also name the column in "
+        "--exclude, or in --id if it labels the rows."
     )
 
 

@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -92,7 +94,7 @@ def _check_size(file: Opened) -> None:
 
 def _grid(book: CalamineWorkbook, name: str) -> Grid:
     try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet, merged = _sheet(book, name)
     except CalamineError as error:
         if "limit" not in str(error):
             raise
@@ -101,7 +103,10 @@ def _grid(book: CalamineWorkbook, name: str) -> Grid:
             "Clear any cells far from the table."
         ) from error
     every_row: list[list[Any]] = sheet.to_python(preserve_errors=True)
-    numbered = enumerate(every_row, (sheet.start or (0, 0))[0] + 1)
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in merged:
+        _fill_down(every_row[max(first - top, 0) : max(last - top + 1, 0)], column - left)
+    numbered = enumerate(every_row, top + 1)
     rows = {number: row for number, row in numbered if row.count("") < len(row)}
     cells = list(chain.from_iterable(rows.values()))
     stored = np.array(
@@ -113,6 +118,24 @@ def _grid(book: CalamineWorkbook, name: str) -> Grid:
     text = words.fill_null(digits).fill_null(pa.array(stored).cast(pa.string()))
     lines = np.array(list(rows), np.intp)
     return Grid.of(text, np.full(len(rows), sheet.width), lines, "row", stored)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]:
+    """With the corners of its merged cells."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _fill_down(rows: list[list[Any]], column: int) -> None:
+    """A merged cell is stored in its first row only, but holds for each row of data beside it."""
+    if len(rows) > 1 and 0 <= column < len(rows[0]):
+        data = (row for row in rows if any(type(cell) in (float, int) for cell in row))
+        if next(data, None) is rows[0]:
+            for row in data:
+                row[column] = rows[0][column]
 
 
 def _text(cell: Any) -> str:

@@ -32,7 +32,11 @@ def over_given_pairs(given: Any, n_input: int, block: Block, frequency: bool) ->
 def _places(given: Any, block: Block) -> Any:
     """A frame is matched by label if it has the rows' labels, and anything else by position."""
     if isinstance(given, pd.DataFrame) and given.index.is_unique and block.labels is not None:
-        places = given.index.astype(str).get_indexer(block.labels.astype(str))
+        own, wanted = given.index.astype(str), block.labels.astype(str)
+        places = own.get_indexer(wanted)
+        # The labels of a text file have been trimmed.
+        if (places < 0).any() and (trimmed := own.str.strip()).is_unique:
+            places = trimmed.get_indexer(wanted.str.strip())
         if (places >= 0).all():
             return places
         if block.own_labels is not None and given.index.dtype.kind == "O" and (places >= 0).any():

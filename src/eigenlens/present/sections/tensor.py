@@ -64,10 +64,12 @@ def _shares_section(model: TensorModel) -> Section:
         f"{model.cumulative_shares[-1]:.1%} of the {'centred ' * model.centred}sum of squares."
     )
     overlap = abs(model.shares.sum() - model.cumulative_shares[-1]) > 2e-3
+    overlapping = (
+        " They overlap, so a component's own share tells its size, not what it explains, and the "
+        "shares do not add up."
+    )
     items: list[Item] = [
-        Prose(
-            lambda: [finding + " They overlap, so their own shares do not add up." * int(overlap)]
-        ),
+        Prose(lambda: [finding + overlapping * int(overlap)]),
         Exhibit(
             "variance",
             "Explained",
