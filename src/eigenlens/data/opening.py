@@ -114,7 +114,7 @@ def as_frame(data: Any) -> pd.DataFrame | None:
     if hasattr(data, "to_frame"):
         return as_frame(data.to_frame())
     if isinstance(data, list | tuple) and data and all(map(_has_names, data)):
-        return pd.DataFrame([row._asdict() if isinstance(row, tuple) else row for row in data])
+        return pd.DataFrame([row._asdict() if hasattr(row, "_asdict") else row for row in data])
     if isinstance(data, Mapping) and not is_sparse(data):
         try:
             return pd.DataFrame(data)
@@ -126,9 +126,7 @@ def as_frame(data: Any) -> pd.DataFrame | None:
 
 
 def _has_names(row: Any) -> bool:
-    return isinstance(row, Mapping | pd.Series) or (
-        hasattr(row, "_asdict") and isinstance(row, tuple)
-    )
+    return isinstance(row, Mapping | pd.Series) or hasattr(row, "_asdict")
 
 
 def _from_arrow(data: Any) -> pd.DataFrame:

@@ -106,6 +106,8 @@ def _by_folds(analysis: Analysis) -> Calibration:
         try:
             refit = reweighted(analysis, partial(_weights_without, model, fold))
         except InputError:
+            refit = None
+        if refit is None or refit.n_components < model.n_components:
             # Too few rows are left for these components. The other folds still tell.
             continue
         spread += training.source.reduce(partial(_held_out, model, refit, fold))
