@@ -171,10 +171,10 @@ class Plan:
                 decimal_point=mark,
             ),
         )
-        values = np.empty((table.num_rows, len(numbers)), order="F")
-        for place in np.flatnonzero(~dressed).tolist():
-            values[:, place] = table.column(place).to_numpy()
+        values = _floats(table.select(np.flatnonzero(~dressed).tolist()))
         if dressed.any():
+            plain, values = values, np.empty((len(table), len(numbers)), order="F")
+            values[:, ~dressed] = plain
             text = table.select(np.flatnonzero(dressed).tolist()).columns
             grid = Grid.of_columns(text, np.arange(len(table)))
             values[:, dressed] = self._values(grid, numbers[dressed])
@@ -219,13 +219,17 @@ class Plan:
         return strict_values(grid, names, self.marks[columns], separator, self.units[columns])
 
 
+def _floats(table: pa.Table) -> Floats:
+    if 0 in table.shape:
+        return np.empty(table.shape)
+    return np.asarray(table.to_tensor(null_to_nan=True, row_major=False).to_numpy())
+
+
 def _has_odd_quotes(data: bytes, separator: str) -> bool:
     """Arrow does not mind a quote that never closes, and keeps one that follows a space."""
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
-    inner = quotes[quotes > 1]
-    spaced = inner[codes[inner - 1] == ord(" ")]
-    return bool(len(quotes) % 2 or (codes[spaced - 2] == ord(separator)).any())
+    count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"'))
+    # The search for one byte is far the quicker.
+    return bool(count % 2) or (b" " in data and f'{separator} "'.encode() in data)
 
 
 @dataclass(frozen=True, eq=False)
