@@ -86,3 +86,11 @@ def test_outliers_do_not_decide_the_correlations_that_are_shown():
     start = next(n for n, line in enumerate(lines) if "Robust correlation with" in line)
     shown = [float(line.split()[1]) for line in lines[start + 1 : start + 7]]
     np.testing.assert_allclose(shown, clean, atol=0.12)
+
+
+def test_damped_outliers_are_not_said_to_make_the_components():
+    table = normal_rows(100)
+    table[:2, 1] += 1000
+    summary = " ".join(el.pca(table, pair_weights="inverse-square").summary().split())
+    assert "damp the pull of such outliers" in summary
+    assert "of the kept components comes from" not in summary

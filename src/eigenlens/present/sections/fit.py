@@ -32,7 +32,11 @@ def fit_sections(fit: Interpretation) -> list[Section]:
 def of_another_fit(section: Section, call: str) -> Section:
     """So that nobody reads its components as those of the sections above."""
     origin = Prose(lambda: [f"This comes from another fit than the one above: {call}."])
-    return replace(section, items=[origin, *section.items])
+    return replace(
+        section,
+        items=[origin, *section.items],
+        findings=lambda: (f"From another fit: {text}" for text in section.findings()),
+    )
 
 
 def fit_document(fit: Interpretation, sections: list[Section], recipes: list[Recipe]) -> Document:

@@ -94,13 +94,21 @@ def _weightiest(fit: Interpretation) -> Iterator[str]:
     parts = fit.extremes.weightiest["contribution"].iloc[:3]
     rows = joined(f"{name_text(label)} ({_percent(part)})" for label, part in parts.items())
     average = _percent(1 / fit.extremes.count)
-    yield f"The rows that weigh most in the kept components are {rows}; the average is {average}."
+    stand = "lie farthest out on" if fit.model.basis.method.robust else "weigh most in"
+    yield f"The rows that {stand} the kept components are {rows}; the average is {average}."
 
 
 def _dominance(fit: Interpretation) -> Iterator[str]:
     parts = fit.extremes.weightiest["contribution"]
     heavy = parts[parts >= max(DOMINANT_MULTIPLE / fit.extremes.count, DOMINANT_SHARE * 0.6)]
-    if heavy.sum() >= DOMINANT_SHARE:
+    if heavy.sum() < DOMINANT_SHARE:
+        return
+    if fit.model.basis.method.robust:
+        yield (
+            f"{heavy.sum():.0%} of the scores' sum of squares comes from {rows_text(heavy.index)} "
+            "alone. The pair weights damp the pull of such outliers on the components."
+        )
+    else:
         yield (
             f"{heavy.sum():.0%} of the kept components comes from {rows_text(heavy.index)} alone: "
             "a sensitivity analysis tells whether the result depends on that."
