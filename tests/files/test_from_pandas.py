@@ -52,10 +52,26 @@ def test_periods_are_no_numbers_in_a_process_that_has_not_met_any(tmp_path):
 def test_columns_that_are_empty_at_both_ends_of_a_long_file(tmp_path):
     middle = np.abs(PENGUINS.index - 160) < 40
     table = PENGUINS[SIZES].assign(
-        note=np.where(PENGUINS.index == 170, "recalibrated", None),
+        note=pd.Series({169: "check", 170: "check", 171: "12"}),
         late=np.where(middle, np.sin(PENGUINS.index), np.nan),
     )
-    table.to_csv(tmp_path / "log.csv", index=False)
+    percents = table["late"].map("{}%".format, na_action="ignore")
+    table.assign(late=percents).to_csv(tmp_path / "log.csv", index=False)
     fit = el.pca(tmp_path / "log.csv")
-    assert "Not analysed: 'note' (text)." in fit.notes
+    assert "not analysed: 'note' (text)." in fit.notes[0]
     np.testing.assert_allclose(fit.variance, el.pca(table).variance, 1e-5)
+
+
+def test_categories_of_numbers_stay_categories_in_parquet(tmp_path):
+    PENGUINS[SIZES].assign(dose=pd.Categorical(PENGUINS.index % 3 * 10)).to_parquet(tmp_path / "t")
+    assert el.pca(tmp_path / "t").supplementary.categories.eta2.index.tolist() == ["dose"]
+
+
+@pytest.mark.parametrize(
+    "names", [pd.Index([400.0, 402.0, 404.0, 406.0]), pd.date_range("2024-01-01", periods=4)]
+)
+def test_new_rows_may_come_in_a_format_that_spells_the_names_otherwise(names, tmp_path):
+    table = PENGUINS[SIZES].set_axis(names, axis=1).rename("r{}".format).rename_axis("name")
+    table.iloc[:, ::-1].to_excel(tmp_path / "new.xlsx")
+    fit = el.pca(table)
+    assert_close(fit.project(tmp_path / "new.xlsx").scores, fit.observations.scores)

@@ -132,3 +132,10 @@ def test_pair_weights_leave_rotated_scores_correlated_and_say_so():
     assert abs(rotated.scores.corr().to_numpy() - rotated.phi.to_numpy()).max() > 0.01
     assert "correlate differently" in rotated.notes[0]
     assert not el.pca(table, n_components=3).rotate().notes
+
+
+def test_rotated_scores_of_an_uncentred_fit_are_not_called_uncorrelated():
+    table = np.random.default_rng(0).normal(5, size=(30, 4))
+    summary = " ".join(el.pca(table, center=False, n_components=2).rotate().summary().split())
+    assert "uncorrelated" not in summary
+    assert "taken about zero" in summary

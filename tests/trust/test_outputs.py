@@ -96,3 +96,20 @@ def test_a_saved_model_gives_identical_verdicts(tmp_path):
     before, after = fit.monitor(new, 0.99), el.load(tmp_path / "model").monitor(new, 0.99)
     assert after.table.equals(before.table)
     assert after.limits.equals(before.limits)
+
+
+def test_a_summary_averages_by_weight_and_passes_over_rows_of_weight_0():
+    table, counts = np.random.default_rng(0).gamma(2, size=(40, 4)), np.arange(40) % 4
+    table[0] *= 50
+    weighted = el.pca(table, weights=counts, weight_kind="frequency", n_components=2)
+    q = weighted.observations.q
+    text = " ".join(weighted.summary().split())
+    assert f"against an average of {np.average(q, weights=counts):.4g}" in text
+    assert f"lies row {q[counts > 0].idxmax()} " in text
+    assert "the average is 3.3%" in text
+    assert "chance alone" not in weighted.monitor().summary()
+
+
+def test_a_component_may_be_called_angle():
+    fit = el.pca(np.random.default_rng(0).normal(size=(30, 4)), n_components=2)
+    np.testing.assert_array_equal(fit.rename({"PC1": "angle"}).influence(), fit.influence())

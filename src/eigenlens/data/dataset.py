@@ -142,7 +142,9 @@ def _named_columns(options: Options) -> Iterator[Hashable]:
     for names in (options.columns, options.supplementary, options.categories):
         # Looking into a generator would use it up.
         yield from () if isinstance(names, Iterator) else as_names(names)
-    yield from (name for name in (options.weights, options.classes) if isinstance(name, str))
+    yield from (
+        name for name in (options.id, options.weights, options.classes) if isinstance(name, str)
+    )
 
 
 def _index_beside_labels(table: Table, layout: FrameLayout) -> TableIndex | None:

@@ -107,7 +107,7 @@ def _matched(table: Table, schema: Schema) -> tuple[dict[str, Hashable], list[st
     """The table's columns by the fit's names, and notes. Where neither has names, places count."""
     columns = table.frame.columns.tolist()
     if table.has_header and not (schema.array_width and _merely_count(columns)):
-        return {str(name): name for name in columns}, []
+        return _by_name(columns, schema), []
     places = all(re.fullmatch(r"x\d+", str(name)) for name in schema.columns)
     if not (places or _merely_count(schema.columns)):
         raise InputError(
@@ -128,6 +128,24 @@ def _matched(table: Table, schema: Schema) -> tuple[dict[str, Hashable], list[st
             f"{kinds[odd[0]].value}. Check that the columns stand as they did in the fit."
         )
     return known, notes
+
+
+def _by_name(columns: list[Hashable], schema: Schema) -> dict[str, Hashable]:
+    known = {str(name): name for name in columns}
+    fitted = set(map(str, schema.columns))
+    if absent := fitted - known.keys():
+        spare = {_in_any_format(text): text for text in known if text not in fitted}
+        for text in sorted(absent):
+            if (other := spare.pop(_in_any_format(text), None)) is not None:
+                known[text] = known.pop(other)
+    return known
+
+
+def _in_any_format(name: str) -> str:
+    """Formats spell 400.0, a date, and the levels ('mass', 'min') each in their own way."""
+    if re.fullmatch(r"\(.+, .+\)", name):
+        name = " ".join(level.strip("'") for level in name[1:-1].split(", "))
+    return re.sub(r"(?<![^ ])(-?\d+)\.0$", r"\1", name).removesuffix(" 00:00:00")
 
 
 def _merely_count(names: Sequence[Hashable]) -> bool:

@@ -154,6 +154,11 @@ def _totals(model: Model, last: Floats) -> Iterator[str]:
             "The last row is the total of the others, yet was analysed with them, which ruins "
             "the components. Remove it, or name it in supplementary_rows."
         )
+    elif len(last) > 1 and not last.any() and (statistics.mean > 2.5 * statistics.deviation).any():
+        yield (
+            "The last row holds only zeros, far from the others, as do totals that no spreadsheet "
+            "has calculated yet. If it is no observation, remove it."
+        )
 
 
 def _composition(model: Model, preview: Floats) -> Iterator[str]:

@@ -20,18 +20,29 @@ class Extremes:
     inertias: Floats
     """For each retained component, the weighted sum of its squared scores."""
     total_q: float
+    """Weighted."""
+    weight: float
     count: int
     """How many rows were looked at."""
+    fitted: int
+    """Those of them that have any weight."""
 
     @classmethod
     def of(cls, model: Model, block: Block, rows: Projected) -> Extremes:
         squares = np.square(rows.scores)
         inertia = rows.weights * (squares @ np.ones(model.n_components))
-        places = _leading(inertia, rows.q)
-        values = np.column_stack([inertia[places], t2(model, rows.scores[places]), rows.q[places]])
+        q = np.where(rows.weights > 0, rows.q, 0)
+        places = _leading(inertia, q)
+        values = np.column_stack([inertia[places], t2(model, rows.scores[places]), q[places]])
         assert block.labels is not None
         leaders = pd.DataFrame(values, block.labels[places], ["contribution", "t2", "q"])
-        return cls(leaders, rows.weights @ squares, rows.q.sum(), len(block))
+        totals = (
+            rows.weights @ q,
+            rows.weights.sum(),
+            len(block),
+            int(np.count_nonzero(rows.weights)),
+        )
+        return cls(leaders, rows.weights @ squares, *totals)
 
     def __add__(self, other: Extremes) -> Extremes:
         both = pd.concat([self.leaders, other.leaders])
@@ -39,7 +50,9 @@ class Extremes:
             both.iloc[_leading(*both.to_numpy().T[[0, -1]])],
             self.inertias + other.inertias,
             self.total_q + other.total_q,
+            self.weight + other.weight,
             self.count + other.count,
+            self.fitted + other.fitted,
         )
 
     @property

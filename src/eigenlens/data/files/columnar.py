@@ -180,6 +180,8 @@ class _Form:
     """Or the start, step and name of an index that counts."""
     types: dict[str, Any]
     """Of the columns that hold no numbers."""
+    categories: list[str]
+    """pandas' categories of numbers, which Parquet stores as plain ones."""
 
     @classmethod
     def of(cls, schema: Any, several: bool) -> _Form:
@@ -191,7 +193,12 @@ class _Form:
             counter = None
         index = [name for name in hidden if name != "__null_dask_index__"]
         others = (f for f in schema if not _is_number(f.type) and not pa.types.is_null(f.type))
-        return cls(columns, index, counter, {field.name: field.type for field in others})
+        described = (schema.pandas_metadata or {}).get("columns", [])
+        coded = {
+            each.get("field_name") for each in described if each["pandas_type"] == "categorical"
+        }
+        categories = [f.name for f in schema if f.name in coded and _is_number(f.type)]
+        return cls(columns, index, counter, {f.name: f.type for f in others}, categories)
 
     @cached_property
     def _wanted(self) -> set[str]:
@@ -208,6 +215,9 @@ class _Form:
         frame = table.to_pandas(
             ignore_metadata=True, use_threads=False, types_mapper=exact_types(table)
         )
+        for name in self.categories:
+            if name in frame:
+                frame[name] = frame[name].astype("category")
         if self.index:
             frame = frame.set_index(self.index)
             frame.index.names = [None if n.startswith("__index_level_") else n for n in self.index]

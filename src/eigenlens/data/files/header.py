@@ -56,8 +56,8 @@ def _index_levels(grid: Grid) -> int:
     """How many leading columns pandas has named on a line of their own, under a blank corner."""
     for row in range(2, min(len(grid), _MOST_HEADER_ROWS + 1)):
         count = int(grid.filled[row].sum())
-        named = 1 < count < grid.widths[row] and (grid.kinds[row, :count] == TEXT).all()
-        if named and not grid.filled[:row, count - 1].any() and grid.filled[row - 1, count:].all():
+        named = count < grid.widths[row] and (grid.kinds[row, :count] == TEXT).all()
+        if named and not grid.filled[0, count - 1] and grid.filled[row - 1, count:].all():
             return count
     return 0
 

@@ -13,7 +13,7 @@ from eigenlens.data.files import limits
 from eigenlens.data.files.columns import beyond_floats, code_floors, dressed_columns
 from eigenlens.data.files.dialect import Dialect
 from eigenlens.data.files.encoding import decode, encoding_notes, find_encoding
-from eigenlens.data.files.grammar import NUMBER, TEXT, read_cells
+from eigenlens.data.files.grammar import NUMBER, TEXT, Cells, read_cells
 from eigenlens.data.files.grid import Grid
 from eigenlens.data.files.late_summaries import LateSummaries, summary_error
 from eigenlens.data.files.layout import Layout, find_layout
@@ -69,10 +69,13 @@ def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
         if any(shows_measurements(frame[name].unique()) for name in worded):
             return None
         return replace(table, frame=frame)
-    if remarks := _late_text(plan, ~layout.body.filled.any(axis=0), start, stop):
-        layout.columns.numeric[remarks] = False
+    if late := _first_cells(plan, ~layout.body.filled.any(axis=0), start, stop):
+        for column, cells in late.items():
+            numbers, words = ((cells.kinds == kind).sum() for kind in (NUMBER, TEXT))
+            layout.columns.numeric[column] = numbers >= words
         plan, table = ends.plan(layout, options)
-        ordinary = ordinary.drop(columns=[plan.names[n] for n in remarks], errors="ignore")
+        plan.units[list(late)] = [cells.units.max() for cells in late.values()]
+        ordinary = ordinary.drop(columns=[plan.names[n] for n in late], errors="ignore")
     parts, sample = plan.parts(start, stop, limits.PART_BYTES), table.frame.iloc[:in_head]
     # The columns' roles are guessed from these rows, so more are better. A fault can wait.
     with suppress(InputError):
@@ -80,19 +83,18 @@ def read_long_text(file: Opened, options: ReadOptions) -> Table | None:
     return replace(table, frame=sample, parts=parts, checks=(LateSummaries(parts, ordinary),))
 
 
-def _late_text(plan: Plan, empty: Mask, start: int, stop: int) -> list[int]:
-    """Of the columns that are `empty` at both ends, those whose first cells are words."""
-    open_, found = np.flatnonzero(empty & plan.numeric).tolist(), []
+def _first_cells(plan: Plan, empty: Mask, start: int, stop: int) -> dict[int, Cells]:
+    """Of the columns that are `empty` at both ends, to tell remarks from a sensor that was off."""
+    found: dict[int, Cells] = {}
     for part in replace(plan, numeric=plan.numeric & ~empty).parts(start, stop, limits.PART_BYTES):
-        if not open_:
+        columns = [column for column in np.flatnonzero(empty).tolist() if column not in found]
+        if not columns:
             break
-        frame = part([plan.names[column] for column in open_])
-        for column in list(open_):
-            cells = frame[plan.names[column]].dropna().unique()[:1000]
-            kinds = read_cells(pa.array(cells.tolist(), pa.string())).kinds
-            if (kinds >= NUMBER).any():
-                open_.remove(column)
-                found += [column] * bool((kinds == TEXT).sum() > (kinds == NUMBER).sum())
+        frame = part([plan.names[column] for column in columns])
+        for column in columns:
+            cells = read_cells(pa.array(frame[plan.names[column]].dropna().tolist(), pa.string()))
+            if (cells.kinds >= NUMBER).any():
+                found[column] = cells
     return found
 
 

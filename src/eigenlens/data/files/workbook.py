@@ -22,6 +22,7 @@ from python_calamine import (
 from eigenlens.data.files import limits
 from eigenlens.data.files.grammar import NUMBER
 from eigenlens.data.files.grid import Grid
+from eigenlens.data.files.merged import Merge, unmerge
 from eigenlens.data.files.opening import Opened, reading
 from eigenlens.errors import InputError
 from eigenlens.words import counted, named, quoted, suggestion
@@ -104,8 +105,7 @@ def _grid(book: CalamineWorkbook, name: str) -> Grid:
         ) from error
     every_row: list[list[Any]] = sheet.to_python(preserve_errors=True)
     top, left = sheet.start or (0, 0)
-    for (first, column), (last, _) in merged:
-        _fill_down(every_row[max(first - top, 0) : max(last - top + 1, 0)], column - left)
+    unmerge(every_row, [Merge(a - top, b - left, c - top, d - left) for (a, b), (c, d) in merged])
     numbered = enumerate(every_row, top + 1)
     rows = {number: row for number, row in numbered if row.count("") < len(row)}
     cells = list(chain.from_iterable(rows.values()))
@@ -127,15 +127,6 @@ def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False), []
     return sheet, sheet.merged_cell_ranges
-
-
-def _fill_down(rows: list[list[Any]], column: int) -> None:
-    """A merged cell is stored in its first row only, but holds for each row of data beside it."""
-    if len(rows) > 1 and 0 <= column < len(rows[0]):
-        data = (row for row in rows if any(type(cell) in (float, int) for cell in row))
-        if next(data, None) is rows[0]:
-            for row in data:
-                row[column] = rows[0][column]
 
 
 def _text(cell: Any) -> str:

@@ -52,7 +52,8 @@ class Influence:
     @property
     def columns(self) -> list[Hashable]:
         """Those of `effects`."""
-        return [*self.model.component_names(), "angle"]
+        names = self.model.component_names()
+        return [*(f"{n} (component)" if n in ("angle", "exact") else n for n in names), "angle"]
 
     @property
     def types(self) -> dict[Hashable, type]:

@@ -119,8 +119,16 @@ def _beyond_chance(alarms: int, rows: int, chance: float, surprising: float = SU
     return bool(alarms > 1.5 * chance * rows and bdtrc(alarms - 1, rows, chance) < surprising)
 
 
+def _counts_mislead(limits: Limits) -> bool:
+    """The limits of a weighted fit hold for a share of its weight, not of its rows."""
+    return not limits.new_rows and limits.model.basis.method.weights is not None
+
+
 def _excess(limits: Limits, found: Tally) -> Iterator[str]:
     """What more alarms than expected do and do not show."""
+    if _counts_mislead(limits):
+        yield "Each row counts once here, whatever its weight, so the stated rates need not hold."
+        return
     if not limits.new_rows:
         nominal, counts = 1 - limits.confidence, {"t2": found.t2_alarms, "q": found.q_alarms}
         rates = [
@@ -151,10 +159,11 @@ def _verdict(limits: Limits, found: Tally) -> Iterator[str]:
         yield f"No alarm in {rows}, at {confidence} confidence."
         return
     expected = _chance(limits) * found.rows
+    digits = ",.0f" if expected >= 10 else ".1f" if expected >= 0.1 else ".1g"
+    chance = "" if _counts_mislead(limits) else f"; chance alone gives about {expected:{digits}}"
     yield (
         f"{found.alarms:,} of {rows} {'raises' if found.alarms == 1 else 'raise'} an alarm at "
-        f"{confidence} confidence; chance alone gives about "
-        f"{expected:{',.0f' if expected >= 10 else '.1f' if expected >= 0.1 else '.1g'}}."
+        f"{confidence} confidence{chance}."
     )
     worst = found.points.nlargest(1, "excess")
     if np.isfinite(excess := worst["excess"].iloc[0]):

@@ -93,14 +93,14 @@ def _distances(model: Model, block: Block, rows: Projected) -> dict[Hashable, An
 def _weightiest(fit: Interpretation) -> Iterator[str]:
     parts = fit.extremes.weightiest["contribution"].iloc[:3]
     rows = joined(f"{name_text(label)} ({_percent(part)})" for label, part in parts.items())
-    average = _percent(1 / fit.extremes.count)
+    average = _percent(1 / fit.extremes.fitted)
     stand = "lie farthest out on" if fit.model.basis.method.robust else "weigh most in"
     yield f"The rows that {stand} the kept components are {rows}; the average is {average}."
 
 
 def _dominance(fit: Interpretation) -> Iterator[str]:
     parts = fit.extremes.weightiest["contribution"]
-    heavy = parts[parts >= max(DOMINANT_MULTIPLE / fit.extremes.count, DOMINANT_SHARE * 0.6)]
+    heavy = parts[parts >= max(DOMINANT_MULTIPLE / fit.extremes.fitted, DOMINANT_SHARE * 0.6)]
     if heavy.sum() < DOMINANT_SHARE:
         return
     if fit.model.basis.method.robust:
@@ -116,7 +116,7 @@ def _dominance(fit: Interpretation) -> Iterator[str]:
 
 
 def _worst_shown(fit: Interpretation) -> Iterator[str]:
-    q, mean = fit.extremes.leaders["q"], fit.extremes.total_q / fit.extremes.count
+    q, mean = fit.extremes.leaders["q"], fit.extremes.total_q / fit.extremes.weight
     if mean > 1e-12 * fit.model.basis.total_variance:
         yield (
             f"Farthest from the components lies {rows_text([q.idxmax()])} "

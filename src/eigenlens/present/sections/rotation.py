@@ -46,7 +46,7 @@ def rotation_section(fit: Interpretation, tables: RotationTables) -> Section:
     figures = RotatedFigures(fit, tables)
     standard = fit.model.basis.method.scale == "standard"
     items: list[Item] = [
-        Prose(lambda: [_opening(tables)]),
+        Prose(lambda: [_opening(fit.model, tables)]),
         Prose(lambda: _readings(fit.model, tables), bullets=True),
         Exhibit(
             "rotated_loadings" if standard else "rotated_standardized_loadings",
@@ -108,9 +108,12 @@ def _turned(terms: Terms, rows: Projected) -> Floats:
     return terms.of(rows.scores)
 
 
-def _opening(tables: RotationTables) -> str:
+def _opening(model: Model, tables: RotationTables) -> str:
     record, share = tables.record, tables.variance()["cumulative_share"].iloc[-1]
-    kind = "may now correlate" if record.oblique else "stay uncorrelated"
+    method = model.basis.method
+    pearson = method.pairs is None and (method.center == "mean" or method.from_matrix)
+    kept = "stay uncorrelated" if pearson else "stay at right angles"
+    kind = "may now correlate" if record.oblique else kept
     return (
         f"{record.method.title()} turns the {len(record.names)} components so that each follows "
         f"fewer variables. They {kind}, and together still show {share:.1%} of the variance."
