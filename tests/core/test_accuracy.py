@@ -352,3 +352,14 @@ def test_an_uncentred_column_of_zeros_does_not_steer_a_rotation(shape, convert):
     turned = points * np.exp(-1j * angle) / np.sqrt(shape[0] - 1)
     expected = np.sort(abs(np.c_[turned.real, turned.imag]))
     np.testing.assert_allclose(np.sort(abs(fit.rotate().loadings.to_numpy())), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("p", [1, 2, 7, 8, 12, 13])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, np.int64])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_narrow_rows_in_several_runs(p, form, weighted):
+    random = np.random.default_rng(0)
+    near = random.integers(-50, 50, (70_001, p)).cumsum(axis=1).astype(float)
+    weights = random.random(len(near)) if weighted else None
+    fit = el.pca(form(near + 1e9), scale="none", weights=weights)
+    assert_close(fit.variables.matrix, np.atleast_2d(np.cov(near.T, aweights=weights)))

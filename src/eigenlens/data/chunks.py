@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Floats
-from eigenlens.data.tiles import BROAD_ROWS, THIN, THIN_ROWS, aligned, is_broad
+from eigenlens.data.tiles import BROAD_ROWS, NARROW, THIN, THIN_ROWS, aligned, is_broad
 
 CHUNK_BYTES = 2**20
 LEAST_PRODUCT_ROWS = 1024
+NARROW_UNWEIGHTED = 7
 EXACT_INTEGERS = 2.0**52
 # NumPy copies rows shorter than its buffer before it subtracts, which takes twice as long.
 BUFFER_CELLS = 512
@@ -27,7 +28,7 @@ def deviations(values: NDArray[Any], origin: NDArray[Any], out: Any = None) -> F
         return np.subtract(values, origin, out=out)  # type: ignore[no-any-return]
     with np.errstate():
         np.setbufsize(BUFFER_CELLS)
-        if _by_column(values):
+        if _by_column(values) or _by_column(out):
             np.subtract(values.T, origin[:, None], out=out.T)
         else:
             np.subtract(values, origin, out=out)
@@ -49,17 +50,20 @@ def centred_chunks(
 
 
 def chunks_for_products(
-    values: NDArray[Any], origin: NDArray[Any]
+    values: NDArray[Any], origin: NDArray[Any], weighted: bool
 ) -> Iterator[tuple[slice, Floats]]:
     """As `centred_chunks`, in the shape whose cross-products are quickest."""
-    p = values.shape[1]
+    n, p = values.shape
+    if n >= LEAST_PRODUCT_ROWS and p <= (NARROW if weighted else NARROW_UNWEIGHTED):
+        rows = min(CHUNK_BYTES // (2 * p * origin.itemsize), n)
+        return centred_into(aligned(p, rows, origin.dtype).T, values, origin)
     if is_broad(p, origin.dtype):
         return centred_into(aligned(BROAD_ROWS, p), values, origin)
     return centred_chunks(values, origin, max(LEAST_PRODUCT_ROWS, p))
 
 
 def _by_column(values: NDArray[Any]) -> bool:
-    return abs(values.strides[0]) < abs(values.strides[1])  # type: ignore[no-any-return]
+    return values.ndim == 2 and abs(values.strides[0]) < abs(values.strides[1])  # type: ignore[no-any-return]
 
 
 def centred_into(
@@ -68,7 +72,8 @@ def centred_into(
     """As `centred_chunks`, in runs of the length and memory order of `buffer`."""
     n, p = values.shape
     # NumPy loops over the last axis, which is slow when short, so many rows are taken as one.
-    folded = np.tile(origin, THIN_ROWS) if p <= THIN and values.flags.c_contiguous else None
+    foldable = p <= THIN and values.flags.c_contiguous and buffer.flags.c_contiguous
+    folded = np.tile(origin, THIN_ROWS) if foldable else None
     for start in range(0, n, len(buffer)):
         run = slice(start, min(start + len(buffer), n))
         rows, chunk = values[run], buffer[: run.stop - start]

@@ -184,9 +184,10 @@ def _dense_sums(
         sums[:] += roots @ chunk
         return chunk
 
-    chunks = starmap(summed, (chunks_for_products if full else centred_chunks)(values, origin))
     if full:
+        chunks = starmap(summed, chunks_for_products(values, origin, weights is not None))
         return sums, cross_product(chunks, p, origin.dtype)
+    chunks = starmap(summed, centred_chunks(values, origin))
     return sums, sum((np.einsum("ij,ij->j", chunk, chunk) for chunk in chunks), np.zeros(p))
 
 

@@ -25,6 +25,8 @@ TILE_HEIGHT, TILE_WIDTH = 24, 32
 # Cross-products of up to THIN columns are stacked by rows, and up to BROAD ones by columns.
 THIN, THIN_ROWS = 160, 128
 BROAD, BROAD_ROWS = 2048, 512
+NARROW = 12
+"""Rows this short are quicker to weigh and multiply when they are held by column."""
 
 
 def tiles_pay() -> bool:
@@ -151,6 +153,12 @@ def _broad_cross_product(runs: Iterable[Floats], columns: int) -> Floats:
 
 def _thin_cross_product(rows: NDArray[Any]) -> NDArray[Any]:
     n, p = rows.shape
+    if 1 < p <= NARROW and n > 2 * THIN_ROWS and rows.strides[0] == rows.itemsize:
+        # Without one of the columns, the product escapes the symmetric routine, which is slower.
+        result = np.empty((p, p), rows.dtype)
+        result[1:] = rows[:, 1:].T @ rows
+        result[0, 0], result[0, 1:] = rows[:, 0] @ rows[:, 0], result[1:, 0]
+        return result
     if not (4 <= p <= THIN and n > 2 * THIN_ROWS and rows.flags.c_contiguous and tiles_pay()):
         return np.asarray(rows.T @ rows)
     done = n - n % THIN_ROWS
