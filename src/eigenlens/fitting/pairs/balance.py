@@ -69,7 +69,7 @@ def unshrunk(shares: Floats) -> Floats:
     """The variances, summing to 1, of normal rows whose directions have these mean squares.
 
     A share is v/2 times the integral over x > 0 of 1 / ((1 + v x) prod(1 + v_j x)^(1/2)), which is
-    solved for v by iteration (Dürre, Tyler and Vogel, 2016).
+    solved for v by iteration.
     """
     variances = shares / shares.sum()
     for _ in range(UNSHRINKING_STEPS):
