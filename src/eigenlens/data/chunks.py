@@ -63,7 +63,7 @@ def chunks_for_products(
 
 
 def _by_column(values: NDArray[Any]) -> bool:
-    return values.ndim == 2 and abs(values.strides[0]) < abs(values.strides[1])
+    return abs(values.strides[0]) < abs(values.strides[1])  # type: ignore[no-any-return]
 
 
 def centred_into(

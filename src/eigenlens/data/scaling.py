@@ -48,9 +48,13 @@ class Scaling:
         values += self.center
         return values
 
+    def to_mean(self, moments: Moments) -> Floats:
+        """From the centre to the mean of the rows with these moments, exact far from zero too."""
+        return (moments.origin - self.center) + (moments.offset - self.remainder)
+
     def matrix(self, moments: Moments, divisor: float) -> Floats:
         """Z' W Z / divisor for the rows with these moments: scaling is free once they are known."""
-        apart = (moments.origin - self.center) + (moments.offset - self.remainder)
+        apart = self.to_mean(moments)
         inverse = 1 / (self.scale * np.sqrt(divisor))
         matrix: Floats = moments.scatter * inverse
         matrix *= inverse[:, None]

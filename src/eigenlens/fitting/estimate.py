@@ -77,7 +77,9 @@ def estimate(dataset: Dataset, screened: Screened, options: Options) -> Estimate
         n_observations=round(moments.weight) if frequency else moments.count,
         n_effective=moments.effective_count(frequency),
     )
-    if method.center == "none" and (abs(mean) > FAR_FROM_ZERO * deviation)[deviation > 0].any():
+    # A treatment of gaps brings its own filling.
+    uncentred = method.center == "none" and screened.treatment is None
+    if uncentred and (abs(mean) > FAR_FROM_ZERO * deviation)[deviation > 0].any():
         # The uncentred matrix has lost the digits of the covariances, which fill new rows.
         basis = replace(basis, filling=_ordinary(moments, scaling))
     if screened.missing is not None:
@@ -147,8 +149,7 @@ def _ordinary(moments: Moments, scaling: Scaling) -> Gaussian | None:
 
 
 def _scaled(about_mean: Gaussian, moments: Moments, scaling: Scaling) -> Gaussian:
-    apart = (moments.origin - scaling.center) + (moments.offset - scaling.remainder)
-    return about_mean.rescaled(apart / scaling.scale, 1 / scaling.scale)
+    return about_mean.rescaled(scaling.to_mean(moments) / scaling.scale, 1 / scaling.scale)
 
 
 def _without_constants(screened: Screened, dataset: Dataset, method: Method) -> Screened:

@@ -150,7 +150,7 @@ def correlations(model: Model) -> Floats:
     basis, vectors = model.basis, model.eigenvectors
     deviation = basis.statistics.deviation / basis.scaling.scale
     covariances, variances = vectors * model.eigenvalues, model.eigenvalues
-    if basis.method.center in ("none", "known") and not basis.method.from_matrix:
+    if basis.method.off_mean:
         # The matrix is the covariance plus the outer product of (mean - centre).
         apart = np.sqrt(np.maximum(basis.diagonal - deviation**2, 0))
         apart *= np.sign(basis.statistics.mean - basis.scaling.center)

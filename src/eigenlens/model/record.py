@@ -50,6 +50,11 @@ class Method:
         return self.pairs in ("inverse-distance", "inverse-square")
 
     @property
+    def off_mean(self) -> bool:
+        """Whether rows were taken about zero or given centres, so the matrix is no covariance."""
+        return self.center in ("none", "known") and not self.from_matrix
+
+    @property
     def balanced(self) -> bool:
         """Whether the scales give each variable an equal say among the pairs."""
         return self.pairs == "inverse-square" and self.scale == "standard"

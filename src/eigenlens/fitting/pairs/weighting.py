@@ -157,7 +157,7 @@ class _ScaledRows:
         moments, scaling = self.moments, self.scaling
         if moments is None or moments.scatter.ndim == 1:
             moments = self.source.reduce(lambda block: moments_of(block.values, block.weights))
-        mean = (moments.origin - scaling.center) + (moments.offset - scaling.remainder)
+        mean = scaling.to_mean(moments)
         found = Gaussian.of(mean, moments.scatter / divisor).rescaled(0 * mean, 1 / scaling.scale)
         if self.axes is None:
             return found

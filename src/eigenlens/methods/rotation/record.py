@@ -89,7 +89,7 @@ def _notes(model: Model, converged: bool) -> Iterator[str]:
             "With pair weights, the components' correlations (phi) are those of the weighted "
             "pairs. The rotated scores of the rows correlate differently."
         )
-    elif method.center in ("none", "known") and not method.from_matrix:
+    elif method.off_mean:
         yield (
             "The variables were not centred on their means, so the components' variances and "
             "correlations (phi) are taken about zero. Pearson's, of the rotated scores, differ."

@@ -111,7 +111,7 @@ def _turned(terms: Terms, rows: Projected) -> Floats:
 def _opening(model: Model, tables: RotationTables) -> str:
     record, share = tables.record, tables.variance()["cumulative_share"].iloc[-1]
     method = model.basis.method
-    pearson = method.pairs is None and (method.center == "mean" or method.from_matrix)
+    pearson = method.pairs is None and not method.off_mean
     kept = "stay uncorrelated" if pearson else "stay at right angles"
     kind = "may now correlate" if record.oblique else kept
     return (
